@@ -1,0 +1,5 @@
+"""The main steps, from an export to a report."""
+
+import typer
+
+app = typer.Typer()

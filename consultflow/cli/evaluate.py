@@ -1,0 +1,5 @@
+"""Evaluating, comparing and dip-testing."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Showing how an export will be read."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Moving work to and from other tools."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Running unattended."""
+
+import typer
+
+app = typer.Typer()

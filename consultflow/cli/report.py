@@ -1,0 +1,5 @@
+"""Writing the report and the exports."""
+
+import typer
+
+app = typer.Typer()

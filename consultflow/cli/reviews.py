@@ -1,0 +1,5 @@
+"""Review sheets, out and back."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Editing and signing off themes."""
+
+import typer
+
+app = typer.Typer()

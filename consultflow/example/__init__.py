@@ -1,0 +1,1 @@
+"""A fictional, model-written consultation for the demo."""

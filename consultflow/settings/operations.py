@@ -1,0 +1,7 @@
+"""The [operations] table: unattended and scaled-out runs."""
+
+from consultflow.settings.section import Section
+
+
+class OperationsSettings(Section):
+    pass

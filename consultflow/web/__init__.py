@@ -1,0 +1,1 @@
+"""The web app: sign-off, review and findings."""

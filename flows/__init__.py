@@ -1,0 +1,1 @@
+"""Prefect flows: order and fan-out per question. No analysis happens here."""

@@ -1,0 +1,1 @@
+"""Embedding, clustering, labelling and mapping. Values in, values out."""

@@ -1,0 +1,1 @@
+"""The local engine: small models on this machine, with no key."""
