@@ -1,0 +1,67 @@
+"""What a review made under one version of the themes still says under another."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from consultflow.data.records import NO_REASON, OTHER, ThemeSet
+
+
+@dataclass(frozen=True)
+class Carried:
+    themes: tuple[str, ...]
+    unseen: tuple[str, ...]
+    """Keys that the reviewer was not offered. Statistics count them neither way."""
+    undecided: tuple[str, ...]
+    """The unseen keys that the review does not rule out. The engine's answer stands for these."""
+
+
+@dataclass(frozen=True)
+class Lineage:
+    """How the keys of a target version descend from those that a reviewer was offered."""
+
+    same: dict[str, frozenset[str]]
+    """Target keys that mean "any of these offered keys": kept, reworded or merged themes."""
+    unseen: dict[str, frozenset[str] | None]
+    """The other target keys, each with the offered keys it lies within, or None when it is new ground."""
+    partial: dict[str, frozenset[str]]
+    """Offered keys that were merged into an unseen theme, and so imply it."""
+
+    def carry(self, themes: Iterable[str]) -> Carried:
+        chosen = set(themes)
+        kept = [key for key, sources in (self.same | self.partial).items() if sources & chosen]
+        undecided = [k for k, within in self.unseen.items() if k not in kept and (within is None or within & chosen)]
+        unseen = list(self.unseen)
+        if NO_REASON in chosen:
+            kept.append(NO_REASON)
+        survives = kept or any(within and within & chosen for within in self.unseen.values())
+        if OTHER in chosen or (chosen and not survives):
+            # A point that no theme covered may be covered by a theme added since.
+            if None in self.unseen.values():
+                undecided.append(OTHER)
+                unseen.append(OTHER)
+            else:
+                kept.append(OTHER)
+        return Carried(tuple(kept), tuple(unseen), tuple(undecided))
+
+
+def lineage(history: Sequence[ThemeSet], offered_version: int, target_version: int) -> Lineage:
+    versions = {theme_set.version: theme_set for theme_set in history}
+    offered = set(versions[offered_version].keys)
+    derived = {t.key: t for theme_set in history for t in theme_set.themes if t.origin in ("merged", "split")}
+
+    def trace(key: str, path: frozenset[str]) -> tuple[frozenset[str], frozenset[str] | None]:
+        """The offered keys that imply `key`, and those that it lies within."""
+        if key in offered:
+            return frozenset([key]), frozenset([key])
+        if key not in derived or key in path:
+            return frozenset(), None
+        parents = [trace(source, path | {key}) for source in derived[key].sources]
+        bounds = [within for _, within in parents if within is not None]
+        within = frozenset[str]().union(*bounds) if bounds and len(bounds) == len(parents) else None
+        implied = frozenset[str]().union(*(implying for implying, _ in parents))
+        return (implied if derived[key].origin == "merged" else frozenset()), within
+
+    traced = {key: trace(key, frozenset()) for key in versions[target_version].keys}
+    same = {key: implying for key, (implying, within) in traced.items() if implying == within}
+    unseen = {key: within for key, (_, within) in traced.items() if key not in same}
+    return Lineage(same, unseen, {key: traced[key][0] for key in unseen})

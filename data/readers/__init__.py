@@ -1,0 +1,1 @@
+"""Reading exports and sheets as people save them."""

@@ -1,0 +1,114 @@
+"""Bringing an export into the store: the first one, or a later one with new, changed and withdrawn responses."""
+
+from collections import defaultdict
+from dataclasses import asdict, dataclass, replace
+from itertools import count
+
+import polars as pl
+from sqlalchemy import select, update
+
+from consultflow.data.records import Consultation, Question, content_key, digest, now
+from consultflow.data.store import facts, questions
+from consultflow.data.store.database import Store
+from consultflow.data.store.tables import core
+from consultflow.errors import InputError
+
+_PREFIXES = {"free_text": "q", "closed": "c", "demographic": "d"}
+
+
+@dataclass(frozen=True)
+class Intake:
+    """Counts of respondents."""
+
+    respondents: int
+    new: int
+    changed: int
+    withdrawn: int
+
+
+def save(store: Store, consultation: Consultation) -> Intake:
+    """Store the export whole or not at all. Respondents missing from it are marked withdrawn, never deleted."""
+    with store.write() as connection:
+        consultation = _under_stored_ids(consultation, questions.load(store, retired=True))
+        table = consultation.table
+        if erased := set(connection.scalars(select(core.erasures.c.id_digest))):
+            table = table.filter(pl.Series([digest(i) not in erased for i in table["respondent_id"]]))
+        facts.put(store, "title", consultation.title)
+        connection.execute(update(core.questions).values(active=False))
+        rows = (asdict(q) | {"position": n, "active": True} for n, q in enumerate(consultation.questions))
+        store.upsert(core.questions, rows)
+
+        before = {row.id: row.withdrawn for row in connection.execute(select(core.respondents))}
+        _save_respondents(store, table, [q.id for q in consultation.questions if q.kind != "free_text"])
+        changed: set[str] = set()
+        for question in consultation.questions:
+            if question.kind == "free_text":
+                changed |= _save_responses(store, table, question)
+    present = set(table["respondent_id"])
+    withdrawn = sum(not was_withdrawn and i not in present for i, was_withdrawn in before.items())
+    return Intake(len(present), len(present - before.keys()), len(changed), withdrawn)
+
+
+def _save_respondents(store: Store, table: pl.DataFrame, choice_ids: list[str]) -> None:
+    with store.write() as connection:
+        connection.execute(update(core.respondents).values(withdrawn=True))
+    people = table.select("respondent_id", "submitted_at", "may_quote", *choice_ids).iter_rows()
+    store.upsert(
+        core.respondents,
+        (
+            {
+                "id": respondent_id,
+                "position": position,
+                "submitted_at": submitted_at,
+                "may_quote": may_quote,
+                "choices": {i: picked for i, picked in zip(choice_ids, picks, strict=True) if picked},
+                "withdrawn": False,
+            }
+            for position, (respondent_id, submitted_at, may_quote, *picks) in enumerate(people)
+        ),
+    )
+
+
+def _save_responses(store: Store, table: pl.DataFrame, question: Question) -> set[str]:
+    """Write the answers that differ from those stored, and return whose earlier answer changed."""
+    columns = core.responses.c
+    with store.read() as connection:
+        query = select(columns.respondent_id, columns.key).where(columns.question_id == question.id)
+        stored = {row.respondent_id: row.key for row in connection.execute(query)}
+    context = pl.col(question.context_id).list.join("; ").fill_null("") if question.context_id else pl.lit("")
+    answers = table.select("respondent_id", pl.col(question.id).alias("text"), context.alias("context"))
+    shared = {"question_id": question.id, "campaign": None, "received_at": now()}
+    fresh = [
+        answer | shared | {"key": key}
+        for answer in answers.iter_rows(named=True)
+        if (key := content_key(answer["text"] or "", answer["context"])) != stored.get(answer["respondent_id"])
+    ]
+    store.upsert(core.responses, fresh)
+    return {str(row["respondent_id"]) for row in fresh} & stored.keys()
+
+
+def _under_stored_ids(consultation: Consultation, stored: list[Question]) -> Consultation:
+    """Recognise questions by their wording, so that a moved or added column never takes another's themes."""
+    if not stored:
+        return consultation
+    waiting = defaultdict(list)
+    for question in stored:
+        waiting[_wording(question)].append(question.id)
+    ids = {q.id: waiting[_wording(q)].pop(0) for q in consultation.questions if waiting[_wording(q)]}
+    if not ids.keys() & {q.id for q in consultation.questions if q.kind == "free_text"}:
+        raise InputError(
+            "This file shares no free-text question with the workspace, so it looks like another consultation. "
+            "Use a new workspace for it. Nothing was changed."
+        )
+    taken = {question.id for question in stored}
+    for question in consultation.questions:
+        if question.id not in ids:
+            numbered = (f"{_PREFIXES[question.kind]}{n}" for n in count(1))
+            ids[question.id] = next(i for i in numbered if i not in taken) if question.id in taken else question.id
+            taken.add(ids[question.id])
+    renamed = tuple(replace(q, id=ids[q.id], context_id=ids.get(q.context_id or "")) for q in consultation.questions)
+    return Consultation(consultation.title, renamed, consultation.table.rename(ids))
+
+
+def _wording(question: Question) -> tuple[str, str]:
+    return question.kind, " ".join(question.text.casefold().split())

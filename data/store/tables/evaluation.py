@@ -1,0 +1,1 @@
+"""Tables for review samples and saved evaluations."""

@@ -1,0 +1,1 @@
+"""Tables for LLM calls and spending."""

@@ -1,0 +1,1 @@
+"""Tables for sign-in, leases and the audit log."""

@@ -1,0 +1,55 @@
+import os
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+
+from consultflow.cli.main import main
+from consultflow.data.workspace import Workspace
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)
+settings.load_profile("seeded")
+
+# A developer's own endpoint, tracking server or Prefect server must never be reached from a test.
+for name in list(os.environ):
+    if name.startswith(("OPENAI_", "AZURE_", "CONSULTFLOW_", "MLFLOW_TRACKING", "PREFECT_API")):
+        del os.environ[name]
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace.create(tmp_path / "workspace")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def any_workspace(request, tmp_path):
+    """A workspace on each kind of database."""
+    if request.param == "sqlite":
+        yield Workspace.create(tmp_path / "workspace")
+        return
+    url = os.environ.get("TEST_DATABASE_URL") or pytest.skip("set TEST_DATABASE_URL to test on PostgreSQL")
+    workspace = Workspace.create(tmp_path / "workspace", overrides={"database_url": url})
+    yield workspace
+    with workspace.store.write() as connection:
+        connection.exec_driver_sql(f"DROP SCHEMA consultflow_{workspace.id} CASCADE")
+    workspace.store.engine.dispose()
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the real entry point in this process."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        return Outcome(stopped.value.code or 0, *capsys.readouterr())
+
+    return run
