@@ -1,0 +1,97 @@
+"""Discovering one question's themes, or taking them from a file."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, replace
+from itertools import chain, count, islice, zip_longest
+
+import polars as pl
+
+from consultflow.data.records import Passage, Theme, ThemeSet, digest
+from consultflow.data.store import questions, responses, themes
+from consultflow.data.workspace import Workspace
+from consultflow.models.clustering import find_candidates
+from consultflow.models.engine import Candidate, Engine, Proposal, Proposals
+from consultflow.models.text import is_non_answer
+from consultflow.tasks.campaigns import passages_by_key
+from consultflow.tasks.engines import embedder_for, engine_for
+
+EXAMPLES = 10
+
+
+def discover_question(
+    workspace: Workspace, question_id: str, *, again: bool = False, engine: Engine | None = None
+) -> ThemeSet | None:
+    """Save and return a new draft, or return None when the stored themes should stand.
+
+    They stand when nothing has changed, and, unless `again`, once people have given, edited or signed off any.
+    """
+    store, settings = workspace.store, workspace.settings
+    history = themes.history(store, question_id)
+    if not again and any(version.origin != "discovered" or version.signed_off_by for version in history):
+        return None
+    engine = engine or engine_for(workspace, question_id)
+    question = questions.get(store, question_id)
+    answers = responses.answered(store, question_id)
+    pieces = passages_by_key(workspace, question_id, answers)
+    passages = {p.key: p for p in chain.from_iterable(pieces.values()) if not is_non_answer(p.text)}
+    method = settings.discovery.model_dump(), settings.embedding.model, settings.seed, engine.discovery_fingerprint
+    inputs = digest(sorted(passages), method)
+    if history and history[-1].inputs == inputs:
+        return None
+
+    embedder = embedder_for(workspace, question_id)
+    candidates = find_candidates(question, list(passages.values()), embedder, settings.discovery, seed=settings.seed)
+    proposals = engine.propose(question, candidates, settings.discovery.max_themes) if candidates else Proposals((), ())
+    shortlist, longlist = _as_themes(proposals, candidates, _authors(answers, pieces), history)
+    author = f"{engine.name} engine ({engine.model})"
+    draft = ThemeSet(question_id, len(history) + 1, shortlist, longlist, "discovered", author, inputs=inputs)
+    return themes.add(store, draft)
+
+
+def adopt_themes(workspace: Workspace, question_id: str, given: Sequence[Theme]) -> ThemeSet | None:
+    """Save themes from a file under their own keys. The same file again changes nothing, so later edits survive."""
+    store = workspace.store
+    inputs = digest([asdict(theme) for theme in given])
+    history = themes.history(store, question_id)
+    earlier = [version for version in history if version.origin == "given"]
+    if earlier and earlier[-1].inputs == inputs:
+        return None
+    return themes.add(store, ThemeSet(question_id, len(history) + 1, tuple(given), (), "given", inputs=inputs))
+
+
+def _authors(answers: pl.DataFrame, pieces: dict[str, list[Passage]]) -> dict[str, list[str]]:
+    """Who wrote each passage."""
+    authors = defaultdict(list)
+    for respondent_id, key in answers.select("respondent_id", "key").iter_rows():
+        for passage in pieces[key]:
+            authors[passage.key].append(respondent_id)
+    return authors
+
+
+def _as_themes(
+    proposals: Proposals, candidates: Sequence[Candidate], authors: dict[str, list[str]], history: Sequence[ThemeSet]
+) -> tuple[tuple[Theme, ...], tuple[Theme, ...]]:
+    """Give proposals their keys, examples and counts. A theme found again keeps its key; no other key is reused."""
+
+    def unkeyed(proposal: Proposal) -> Theme:
+        # Taking from each candidate in turn shows every side of a merged theme.
+        in_turn = chain.from_iterable(zip_longest(*(candidates[n].members for n in proposal.candidates)))
+        members = [key for key in dict.fromkeys(in_turn) if key is not None]
+        examples = tuple(islice(dict.fromkeys(authors[key][0] for key in members), EXAMPLES))
+        estimate = len({author for key in members for author in authors[key]})
+        return Theme("", proposal.name, proposal.description, "discovered", (), examples, estimate)
+
+    def keyed(listed: Iterable[Proposal], prefix: str, earlier: Sequence[Theme]) -> list[tuple[Theme, Proposal]]:
+        taken = {theme.key for theme in earlier}
+        found_before = {theme.name: theme.key for theme in earlier}
+        fresh = (key for n in count(1) if (key := f"{prefix}{n:02}") not in taken)
+        ranked = sorted(((unkeyed(p), p) for p in listed), key=lambda pair: (-(pair[0].estimate or 0), pair[0].name))
+        return [(replace(theme, key=found_before.pop(theme.name, "") or next(fresh)), p) for theme, p in ranked]
+
+    longlist = keyed(proposals.longlist, "L", [])
+    shortlist = [
+        replace(theme, sources=tuple(t.key for t, entry in longlist if set(entry.candidates) & set(p.candidates)))
+        for theme, p in keyed(proposals.shortlist, "T", [theme for version in history for theme in version.themes])
+    ]
+    return tuple(shortlist), tuple(theme for theme, _ in longlist)

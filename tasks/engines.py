@@ -1,0 +1,22 @@
+"""Building the engine that a workspace's settings choose."""
+
+from consultflow.data.workspace import Workspace
+from consultflow.models.embedding import Embedder
+from consultflow.models.engine import Engine
+
+
+def embedder_for(workspace: Workspace, question_id: str) -> Embedder:
+    return Embedder(workspace.settings.embedding, workspace.cache / "embeddings" / question_id)
+
+
+def engine_for(workspace: Workspace, question_id: str) -> Engine:
+    settings = workspace.settings
+    if settings.engine_name == "llm":
+        from consultflow.tasks.llm import llm_engine
+
+        return llm_engine(workspace, question_id)
+
+    from consultflow.models.local.engine import LocalEngine
+
+    folder = workspace.cache / "mappers" / question_id
+    return LocalEngine(embedder_for(workspace, question_id), settings.local, folder, settings.seed)
