@@ -1,7 +1,7 @@
 """The interface that both engines offer."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -65,6 +65,8 @@ class Brief:
     examples: Sequence[Example] = ()
     context_question: str = ""
     """The wording of the closed question that a passage's `context` answers."""
+    illustrations: dict[str, tuple[Passage, ...]] = field(default_factory=dict)
+    """Each theme's example responses, by key. Clustering or similarity chose them; nobody has checked them."""
 
 
 class Mapper(Protocol):

@@ -54,7 +54,10 @@ def plan_mapping(
     corpus = {p.key: p for p in chain.from_iterable(pieces.values()) if not is_non_answer(p.text)}
     examples = examples_for(store, theme_set, answers, corpus, learn=learn)
     context = next((q.text for q in questions.load(store) if q.id == question.context_id), "")
-    mapper = engine.mapper(Brief(question, theme_set.themes, [corpus[k] for k in sorted(corpus)], examples, context))
+    keys = dict(answers.select("respondent_id", "key").iter_rows())
+    shown = {t.key: tuple(corpus[keys[i]] for i in t.examples if keys.get(i) in corpus) for t in theme_set.themes}
+    ordered = [corpus[key] for key in sorted(corpus)]
+    mapper = engine.mapper(Brief(question, theme_set.themes, ordered, examples, context, shown))
     run = mappings.open_run(
         store,
         theme_set,
@@ -66,7 +69,7 @@ def plan_mapping(
     )
 
     if respondent_ids is not None:
-        pieces = {key: pieces[key] for key in answers.filter(pl.col("respondent_id").is_in(respondent_ids))["key"]}
+        pieces = {keys[i]: pieces[keys[i]] for i in respondent_ids if i in keys}
     finished = mappings.finished_keys(store, run.id)
     pending, evident, parts = {}, {}, {}
     for key in pieces.keys() - finished:
@@ -118,7 +121,7 @@ def map_question(workspace: Workspace, question_id: str, *, learn: bool = True, 
 
 
 def trial_map(workspace: Workspace, theme_set: ThemeSet, respondent_ids: Sequence[str]) -> pl.DataFrame:
-    """A `Coded.table` for some respondents under any version. No output changes, and a later mapping reuses the work."""
+    """A `Coded.table` for some respondents under any version. Outputs stay as they are, and the work is reused."""
     plan = plan_mapping(workspace, theme_set.question_id, theme_set=theme_set, respondent_ids=respondent_ids)
     _carry_out(workspace, plan)
     return coded.load(workspace.store, plan.question, run=plan.run, respondent_ids=respondent_ids).table
