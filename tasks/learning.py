@@ -16,6 +16,7 @@ def examples_for(
 ) -> list[Example]:
     """Examples in key order: from today's reviews, or without `learn` the ones that the current run had.
 
+    Simulated reviews teach nothing.
     Only responses that are read whole qualify. A review of a campaign letter with additions describes two passages,
     and could not be held out from the other senders' answers.
     """
@@ -23,7 +24,8 @@ def examples_for(
     if run and not learn and _same_keys(store, run.theme_version, theme_set):
         rows = [(key, *labels) for key, labels in run.training.items()]
     else:
-        verdicts = reviews.verdicts(reviews.load(store, theme_set.question_id, theme_set.version))
+        loaded = reviews.load(store, theme_set.question_id, theme_set.version)
+        verdicts = reviews.verdicts(loaded.filter(~pl.col("simulated")))
         keyed = verdicts.join(answers.select("respondent_id", "key"), on="respondent_id", maintain_order="left")
         rows = keyed.unique("key", keep="first").select("key", "themes", "suggested", "unseen").rows()
     return [

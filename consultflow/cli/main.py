@@ -1,5 +1,6 @@
 """The `consultflow` command."""
 
+import os
 import sys
 from typing import Annotated
 
@@ -30,6 +31,8 @@ def _root(
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit 0 when complete, 2 for bad input or settings, and 3 when answers failed."""
+    # Prefect would print a traceback for every error. A Prefect server still gets its logs.
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     try:
         app(arguments, prog_name="consultflow")
     except ConsultflowError as error:

@@ -1,0 +1,131 @@
+"""The main flows. Each takes paths, ends where a person must act, and does only what is new."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+from prefect import flow
+
+from consultflow.data.store import questions, themes
+from consultflow.data.store.intake import Intake
+from consultflow.data.workspace import Workspace
+from consultflow.errors import ConsultflowError, IncompleteError, InputError
+from consultflow.flows.fan_out import Failures, for_each, raise_for
+from consultflow.progress import console, progress
+from consultflow.tasks.discovery import discover_question
+from consultflow.tasks.ingest import adopt_theme_file, ingest_export, language_warnings
+from consultflow.tasks.mapping import map_question
+from consultflow.tasks.outputs import write_outputs
+from consultflow.tasks.status import question_status
+from consultflow.tasks.steps import step
+from consultflow.tasks.tracking import Run, tracked
+
+
+@contextmanager
+def working_on(workspace: str, name: str, wait: float = 0) -> Iterator[tuple[Workspace, Run]]:
+    """The workspace, closed to other runs, and this run in MLflow."""
+    opened = Workspace.open(workspace)
+    with opened.exclusive(wait), tracked(opened, name) as run:
+        yield opened, run
+
+
+@flow(name="consultflow-ingest", persist_result=False)
+def ingest(input_path: str, workspace: str) -> Intake:
+    """Read an export into the workspace."""
+    Workspace.create(workspace)
+    with working_on(workspace, "ingest") as (opened, run):
+        with progress("Reading the export"):
+            counts = step(ingest_export)(opened, Path(input_path))
+        run.log(metrics={f"ingest.{name}": value for name, value in asdict(counts).items()})
+        for warning in step(language_warnings)(opened):
+            console.print(f"Warning: {warning}")
+    return counts
+
+
+@flow(name="consultflow-discover", persist_result=False)
+def discover(workspace: str, again: bool = False) -> None:
+    """Draft themes for each question. Themes that people gave, edited or signed off stand, unless `again`."""
+    with working_on(workspace, "discover") as (opened, run):
+
+        def work(question_id: str, child: Run) -> None:
+            with progress(f"Finding themes in {question_id}"):
+                draft = step(_draft_sizes)(opened, question_id, again)
+            child.log(metrics=draft)
+
+        raise_for(for_each(opened, run, "discover", _question_ids(opened), work))
+
+
+@flow(name="consultflow-map", persist_result=False)
+def map_responses(workspace: str, learn: bool = True, wait: float = 0) -> None:
+    """Map what is new against the themes in force, and write the outputs. Fails if any answer did."""
+    with working_on(workspace, "map", wait) as (opened, run):
+        ids = _question_ids(opened)
+        if not any(themes.latest_version(opened.store, question_id) for question_id in ids):
+            raise InputError(f"There are no themes yet. Run: consultflow discover --workspace {workspace}")
+        raise_for(_map_and_report(opened, run, ids, learn))
+
+
+@flow(name="consultflow-report", persist_result=False)
+def report(workspace: str) -> None:
+    """Write the report and the CSV files from what the store holds."""
+    with progress("Writing the report"):
+        step(write_outputs)(Workspace.open(workspace))
+
+
+@flow(name="consultflow-analyse", persist_result=False)
+def analyse(input_path: str, workspace: str, themes_path: str | None = None, learn: bool = True) -> Intake:
+    """Ingest, discover, map and report. Without a sign-off the outputs are marked as resting on draft themes."""
+    Workspace.create(workspace)
+    with working_on(workspace, "run") as (opened, run):
+        counts = ingest(input_path, workspace)
+        if themes_path:
+            step(adopt_theme_file)(opened, Path(themes_path))
+        try:
+            discover(workspace)
+        except ConsultflowError:
+            # The questions that did get themes are still mapped, and the outputs say which did not.
+            themed = [i for i in _question_ids(opened) if themes.latest_version(opened.store, i)]
+            _map_and_report(opened, run, themed, learn)
+            raise
+        map_responses(workspace, learn)
+    return counts
+
+
+def _map_and_report(workspace: Workspace, run: Run, question_ids: list[str], learn: bool) -> Failures:
+    totals = Counter[str]()
+
+    def work(question_id: str, child: Run) -> None:
+        try:
+            child.log(metrics={"map.passages": step(_map_count)(workspace, question_id, learn)})
+        finally:
+            status = step(question_status)(workspace, questions.get(workspace.store, question_id))
+            identity = ("engine", "model", "prompt_hash", "data_hash", "theme_version")
+            counts = {f"answers.{name}": count for name, count in status.counts.items()}
+            child.log({name: getattr(status, name) for name in identity}, counts | {"themes": status.themes})
+            run.log({"model": status.model, f"data_hash.{question_id}": status.data_hash})
+            totals.update(counts)
+        if status.failures:
+            reasons = "; ".join(f"{reason} ({count:,})" for reason, count in status.failures.items())
+            raise IncompleteError(f"Some answers were not mapped: {reasons}. Run `consultflow map` to try them again.")
+
+    failures = for_each(workspace, run, "map", question_ids, work)
+    run.log(metrics=totals)
+    report(str(workspace.root))
+    return failures
+
+
+def _question_ids(workspace: Workspace) -> list[str]:
+    if ids := [question.id for question in questions.free_text(workspace.store)]:
+        return ids
+    raise InputError(f"The workspace is empty. Run: consultflow ingest FILE --workspace {workspace.root}")
+
+
+def _draft_sizes(workspace: Workspace, question_id: str, again: bool) -> dict[str, int]:
+    draft = discover_question(workspace, question_id, again=again)
+    return {"discover.shortlist": len(draft.themes), "discover.longlist": len(draft.longlist)} if draft else {}
+
+
+def _map_count(workspace: Workspace, question_id: str, learn: bool) -> int:
+    return len(map_question(workspace, question_id, learn=learn).pending)

@@ -1,0 +1,42 @@
+"""Reading an export into a workspace."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from consultflow.data.readers.export import read_export
+from consultflow.data.readers.themes import read_themes
+from consultflow.data.store import facts, intake, questions, responses
+from consultflow.data.store.intake import Intake
+from consultflow.data.workspace import Workspace
+from consultflow.models.embedding import language_warning
+from consultflow.tasks.campaigns import refresh_campaigns
+from consultflow.tasks.discovery import adopt_themes
+
+
+def ingest_export(workspace: Workspace, path: Path) -> Intake:
+    store, settings = workspace.store, workspace.settings
+    consultation = read_export(path, settings.input)
+    # Later exports often have a date in their names, which should not rename the consultation.
+    title = settings.title or facts.get(store, "title", consultation.title)
+    counts = intake.save(store, replace(consultation, title=title))
+    for question in questions.free_text(store):
+        refresh_campaigns(workspace, question.id)
+    return counts
+
+
+def adopt_theme_file(workspace: Workspace, path: Path) -> None:
+    ids = [question.id for question in questions.free_text(workspace.store)]
+    with workspace.store.write():
+        for question_id, given in read_themes(path, ids).items():
+            if given:
+                adopt_themes(workspace, question_id, given)
+
+
+def language_warnings(workspace: Workspace) -> list[str]:
+    """One warning for all the questions whose answers do not suit the embedding model."""
+    affected: dict[str, list[str]] = {}
+    for question in questions.free_text(workspace.store):
+        texts = responses.answered(workspace.store, question.id)["text"].to_list()
+        if warning := language_warning(texts, workspace.settings.embedding.model):
+            affected.setdefault(warning, []).append(question.id)
+    return [f"{', '.join(ids)}: {warning}" for warning, ids in affected.items()]
