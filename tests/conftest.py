@@ -1,4 +1,5 @@
 import os
+import tempfile
 from dataclasses import dataclass
 
 import pytest
@@ -14,6 +15,11 @@ settings.load_profile("seeded")
 for name in list(os.environ):
     if name.startswith(("OPENAI_", "AZURE_", "CONSULTFLOW_", "MLFLOW_TRACKING", "PREFECT_API")):
         del os.environ[name]
+_prefect_home = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+os.environ["PREFECT_HOME"] = _prefect_home.name
+os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
+# The teacher takes up to a minute a question. Tests of it set a budget themselves.
+os.environ["CONSULTFLOW_LOCAL__TEACHER_BUDGET"] = "0"
 
 
 @pytest.fixture
@@ -33,6 +39,15 @@ def any_workspace(request, tmp_path):
     with workspace.store.write() as connection:
         connection.exec_driver_sql(f"DROP SCHEMA consultflow_{workspace.id} CASCADE")
     workspace.store.engine.dispose()
+
+
+@pytest.fixture(scope="session")
+def prefect_url():
+    """This process's temporary Prefect server. A child process given it as PREFECT_API_URL need not start its own."""
+    from prefect import get_client
+
+    with get_client(sync_client=True) as client:
+        return str(client.api_url)
 
 
 @dataclass
