@@ -1,0 +1,58 @@
+"""Text to vectors, with each distinct text embedded once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from consultflow.data.records import digest
+from consultflow.models.encoder import encode, unit
+from consultflow.models.language import language_warning
+from consultflow.models.text import split_points
+from consultflow.models.vector_cache import delete_vectors, read_vectors, write_vectors
+from consultflow.progress import progress
+from consultflow.settings.embedding import EmbeddingSettings
+
+__all__ = ["Embedder", "Vectors", "language_warning", "unit"]
+
+Vectors = NDArray[np.float32]
+
+_SAVE_EVERY = 2048
+
+
+@dataclass(frozen=True)
+class Embedder:
+    """Loads its model only on meeting a text that is not in the cache folder."""
+
+    settings: EmbeddingSettings
+    cache: Path
+
+    @property
+    def model(self) -> str:
+        return self.settings.model
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """A unit row for each text, the same whether it was computed now or read from the cache."""
+        if not texts:
+            return self.embed([""])[:0]
+        path = self.cache / f"{digest(self.model, self.settings.precision)}.sqlite"
+        distinct = list(dict.fromkeys(texts))
+        found = read_vectors(path, distinct)
+        missing = sorted((text for text in distinct if text not in found), key=lambda text: (len(text), text))
+        if missing:
+            with progress("Embedding", len(missing)) as advance:
+                for start in range(0, len(missing), _SAVE_EVERY):
+                    chunk = missing[start : start + _SAVE_EVERY]
+                    vectors = encode(self.model, self.settings.precision, chunk).astype(np.float16)
+                    write_vectors(path, chunk, vectors)
+                    found.update(zip(chunk, vectors, strict=True))
+                    advance(len(chunk))
+        return unit(np.array([found[text] for text in texts]))
+
+    def forget(self, texts: Sequence[str]) -> None:
+        """Erase the vectors of these texts and of their points, under every model that has used this folder."""
+        pieces = {piece for text in texts for piece in (text, *split_points(text))}
+        for path in self.cache.glob("*.sqlite"):
+            delete_vectors(path, pieces)

@@ -1,0 +1,96 @@
+"""Running a sentence-transformers model, so that no text is cut and no text's vector depends on its neighbours."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from consultflow.errors import SettingsError
+from consultflow.models.text import split_parts
+
+_BATCH_TOKENS = {"cpu": 768}
+_GPU_BATCH_TOKENS = 16_384
+# Tokenizers are not safe to share between threads, and one batch already uses every core.
+_LOCK = threading.Lock()
+
+
+def encode(name: str, precision: str, texts: Sequence[str]) -> NDArray[np.float32]:
+    """Unit vectors. A text beyond the model's window is the length-weighted mean of its parts."""
+    with _LOCK:
+        model = _load(name, precision)
+        owners, parts, lengths = _within_window(model, [t.encode(errors="replace").decode() for t in texts])
+        vectors = _run(model, parts, lengths)
+    totals = np.zeros((len(texts), vectors.shape[1]), np.float32)
+    np.add.at(totals, owners, unit(vectors) * np.array(lengths, np.float32)[:, None])
+    return unit(totals)
+
+
+def unit(rows: NDArray[Any]) -> NDArray[np.float32]:
+    """Scale each row to length 1. A row of zeros stays as it is."""
+    rows = np.asarray(rows, np.float32)
+    lengths = np.sqrt(np.einsum("...i,...i->...", rows, rows))[..., None]
+    return np.asarray(rows / np.maximum(lengths, 1e-9), np.float32)
+
+
+@cache
+def _load(name: str, precision: str) -> Any:
+    import torch
+    from sentence_transformers import SentenceTransformer
+    from transformers.utils import logging
+
+    logging.disable_progress_bar()
+    try:
+        try:
+            model = SentenceTransformer(name, local_files_only=True)
+        except Exception:
+            model = SentenceTransformer(name)
+    except Exception as error:  # The hub, its HTTP client and the file readers share no narrower base.
+        raise SettingsError(
+            f"Cannot load the embedding model {name} ({type(error).__name__}). The first run downloads it from "
+            "Hugging Face: check the name and the connection, or set embedding.model to a folder that holds the model."
+        ) from None
+    if precision == "auto" and model.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
+        model = model.to(torch.bfloat16)
+    return model.eval()
+
+
+def _within_window(model: Any, texts: Sequence[str]) -> tuple[list[int], list[str], list[int]]:
+    """Each part that fits the model: the position of its text, the part, and its length in tokens."""
+    owners, parts, lengths = [], [], []
+    waiting = list(enumerate(texts))
+    while waiting:
+        tokens = model.tokenizer([text for _, text in waiting], truncation=False, verbose=False)["input_ids"]
+        too_long = []
+        for (owner, text), ids in zip(waiting, tokens, strict=True):
+            if len(ids) <= model.max_seq_length:
+                owners.append(owner)
+                parts.append(text)
+                lengths.append(len(ids))
+            else:
+                limit = max(1, int(0.8 * len(text) * model.max_seq_length / len(ids)))
+                too_long += [(owner, part) for part in split_parts(text, limit)]
+        waiting = too_long
+    return owners, parts, lengths
+
+
+def _run(model: Any, texts: Sequence[str], lengths: Sequence[int]) -> NDArray[np.float32]:
+    """Batch texts of one length together, so that none is padded."""
+    import torch
+
+    by_length = defaultdict(list)
+    for position, length in enumerate(lengths):
+        by_length[length].append(position)
+    vectors = np.empty((len(texts), model.get_embedding_dimension()), np.float32)
+    for length, positions in by_length.items():
+        rows = max(1, _BATCH_TOKENS.get(model.device.type, _GPU_BATCH_TOKENS) // length)
+        for start in range(0, len(positions), rows):
+            batch = positions[start : start + rows]
+            features = model.preprocess([texts[position] for position in batch])
+            with torch.inference_mode():
+                inputs = {k: v.to(model.device) if torch.is_tensor(v) else v for k, v in features.items()}
+                vectors[batch] = model(inputs)["sentence_embedding"].float().cpu().numpy()
+    return vectors

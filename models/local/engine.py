@@ -1,0 +1,41 @@
+"""The local engine: names themes in respondents' own words, and maps with small models."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from consultflow.data.records import Question, digest
+from consultflow.models.embedding import Embedder
+from consultflow.models.engine import Brief, Candidate, Mapper, Proposal, Proposals
+from consultflow.settings.local import LocalSettings
+
+
+@dataclass(frozen=True)
+class LocalEngine:
+    embedder: Embedder
+    settings: LocalSettings
+    folder: Path
+    seed: int
+
+    @property
+    def name(self) -> str:
+        return "local"
+
+    @property
+    def model(self) -> str:
+        return self.embedder.model
+
+    @property
+    def discovery_fingerprint(self) -> str:
+        return digest(self.name, self.model, 0)
+
+    def propose(self, question: Question, candidates: Sequence[Candidate], max_themes: int) -> Proposals:
+        listed = tuple(
+            Proposal(c.exemplars[0][:120], " ".join(c.exemplars[1:3]), (n,)) for n, c in enumerate(candidates)
+        )
+        return Proposals(listed, listed[:max_themes])
+
+    def mapper(self, brief: Brief) -> Mapper:
+        from consultflow.models.local.mapper import LocalMapper
+
+        return LocalMapper(brief, self.embedder, self.settings, self.folder, self.seed)
