@@ -1,1 +1,6 @@
 """A fictional, model-written consultation for the demo."""
+
+from pathlib import Path
+
+EXPORT: Path = Path(__file__).with_name("responses.csv")
+CONFIG: Path = Path(__file__).with_name("settings.toml")
