@@ -1,1 +1,16 @@
-"""Tables for review samples and saved evaluations."""
+"""Tables for evaluation."""
+
+from sqlalchemy import Column, Index, Integer, Table, Text
+
+from consultflow.data.store.tables.types import metadata
+
+# The key keeps the phases' samples apart: a response is drawn once.
+samples = Table(
+    "samples",
+    metadata,
+    Column("question_id", Text, primary_key=True),
+    Column("respondent_id", Text, primary_key=True),
+    Column("phase", Text, nullable=False),
+    Column("position", Integer, nullable=False),
+    Index(None, "question_id", "phase", "position"),
+)

@@ -1,0 +1,40 @@
+"""The queues of responses drawn at random for review."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import func, select
+
+from consultflow.data.store.database import Store
+from consultflow.data.store.tables.core import respondents
+from consultflow.data.store.tables.evaluation import samples
+
+
+def queue(store: Store, question_id: str, phase: str) -> list[str]:
+    """Respondent ids in the order to review them, without any that have been withdrawn since."""
+    query = (
+        select(samples.c.respondent_id)
+        .join_from(samples, respondents, samples.c.respondent_id == respondents.c.id)
+        .where(samples.c.question_id == question_id, samples.c.phase == phase, ~respondents.c.withdrawn)
+        .order_by(samples.c.position)
+    )
+    with store.read() as connection:
+        return list(connection.scalars(query))
+
+
+def phases(store: Store, question_id: str) -> dict[str, str]:
+    """The phase that each drawn respondent belongs to."""
+    with store.read() as connection:
+        rows = connection.execute(select(samples).filter_by(question_id=question_id))
+        return {row.respondent_id: row.phase for row in rows}
+
+
+def extend(store: Store, question_id: str, phase: str, candidates: Sequence[str], size: int) -> list[str]:
+    """Grow a queue to `size` with the first candidates that no phase has drawn, and return it."""
+    which = {"question_id": question_id, "phase": phase}
+    with store.write() as connection:
+        queued, drawn = queue(store, question_id, phase), phases(store, question_id)
+        fresh = [i for i in candidates if i not in drawn][: max(0, size - len(queued))]
+        last = connection.scalar(select(func.max(samples.c.position)).filter_by(**which))
+        numbered = enumerate(fresh, 0 if last is None else last + 1)
+        store.upsert(samples, (which | {"respondent_id": i, "position": n} for n, i in numbered))
+    return queued + fresh

@@ -1,0 +1,53 @@
+"""Drawing seeded random samples of responses for people to review."""
+
+from datetime import UTC, datetime, time
+
+import polars as pl
+
+from consultflow.data.records import digest
+from consultflow.data.store import coded, questions, samples, themes
+from consultflow.data.store.coded import Coded
+from consultflow.data.workspace import Workspace
+from consultflow.errors import InputError
+from consultflow.evaluation.answers import RANDOM_PHASES, random_reviews
+
+
+def draw_sample(workspace: Workspace, question_id: str, phase: str, size: int) -> list[str]:
+    """Grow the phase's queue to `size` mapped responses, or as near as there are, and return its first `size`.
+
+    Each response has a permanent random number, and the lowest are drawn first. So when a queue grows after more
+    responses have arrived, the newcomers are drawn until they have their fair share. `dip` draws only late ones.
+    """
+    if phase not in RANDOM_PHASES:
+        raise InputError(f"There is no random sample called {phase!r}. Choose from: {', '.join(RANDOM_PHASES)}.")
+    store, seed = workspace.store, workspace.settings.seed
+    queued = samples.queue(store, question_id, phase)
+    if len(queued) >= size:
+        return queued[:size]
+    view = coded.load(store, questions.get(store, question_id))
+    # Responses with only a targeted review stay in: leaving out the doubtful ones would flatter the engine.
+    frame = view.table.filter(pl.col("status") == "mapped", lateness(workspace, view) if phase == "dip" else True)
+    frame = frame.join(random_reviews(view.reviews), on="respondent_id", how="anti")
+    candidates = sorted(frame["respondent_id"], key=lambda i: digest(seed, question_id, i))
+    return samples.extend(store, question_id, phase, candidates, size)
+
+
+def cut_off(workspace: Workspace, view: Coded) -> datetime | None:
+    """The moment after which a response is late: `dip_after`, or when the themes were last discovered or given."""
+    if after := workspace.settings.evaluation.dip_after:
+        moment = after if isinstance(after, datetime) else datetime.combine(after, time.max)
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    if view.theme_set is None:
+        return None
+    versions = themes.history(workspace.store, view.question.id)[: view.theme_set.version]
+    return next((v for v in reversed(versions) if v.origin != "edited"), versions[0]).created_at
+
+
+def lateness(workspace: Workspace, view: Coded) -> pl.Expr:
+    """Whether a row of `view.table` is late."""
+    moment = cut_off(workspace, view)
+    if moment is None:
+        return pl.lit(False)
+    # Without a chosen cut-off the ingest time decides: themes cannot reflect a response that was not yet exported.
+    chosen = workspace.settings.evaluation.dip_after is not None
+    return (pl.coalesce("submitted_at", "received_at") if chosen else pl.col("received_at")) > moment
