@@ -1,0 +1,123 @@
+"""Getting every item answered now: many requests at once, with bad batches split and asked again."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from consultflow.errors import EndpointError
+from consultflow.models.llm.answers import NO_ANSWER, read_answers
+from consultflow.models.llm.endpoint import Stopped
+from consultflow.models.llm.replies import Reply
+from consultflow.models.llm.requests import Answers, Item, Job, Request, pack
+from consultflow.settings.llm import LlmSettings
+
+TRIES_ALONE = 2
+_FUTILE = 25
+"""After this many items in a row fail even alone, the model cannot do the job, and going on would only cost more."""
+
+
+@dataclass(frozen=True)
+class _Batch:
+    job: Job
+    items: Sequence[Item]
+    tries_alone: int = 0
+
+
+class Dispatch:
+    """Each worker saves its reply before it takes more work, so a kill loses only the requests in flight."""
+
+    def __init__(
+        self,
+        send: Callable[[Request, threading.Event], Reply],
+        settings: LlmSettings,
+        jobs: Sequence[Job],
+        save: Callable[[Answers], None],
+        fail: Callable[[str, str], None],
+    ) -> None:
+        self._send, self._save, self._fail, self._workers = send, save, fail, settings.concurrency
+        self._fresh = (_Batch(j, items) for j in jobs for items in pack(j.items, j.batch_size, settings.batch_tokens))
+        self._again: list[_Batch] = []
+        self._busy = 0
+        self._failed_in_a_row = 0
+        self._errors: list[BaseException] = []
+        self._changed = threading.Condition()
+        self._saving = threading.Lock()
+        self._stop = threading.Event()
+
+    def run(self) -> None:
+        """After an error, replies already on their way are still saved. An interrupt does not wait for them."""
+        workers = [threading.Thread(target=self._work, daemon=True) for _ in range(self._workers)]
+        try:
+            for worker in workers:
+                worker.start()
+            for worker in workers:
+                worker.join()
+        finally:
+            self._halt()
+        if self._errors:
+            raise self._errors[0]
+
+    def _work(self) -> None:
+        try:
+            while batch := self._take():
+                again = self._ask(batch)
+                with self._changed:
+                    self._again += again
+                    self._busy -= 1
+                    if again or not self._busy:
+                        self._changed.notify_all()
+        except Stopped:
+            pass
+        except BaseException as error:
+            self._errors.append(error)
+            self._halt()
+
+    def _halt(self) -> None:
+        with self._changed:
+            self._stop.set()
+            self._changed.notify_all()
+
+    def _take(self) -> _Batch | None:
+        with self._changed:
+            while not self._stop.is_set():
+                # The newest halves go first, so that a hopeless model is found out after a few requests.
+                if batch := self._again.pop() if self._again else next(self._fresh, None):
+                    self._busy += 1
+                    return batch
+                if not self._busy:
+                    break
+                self._changed.wait()
+        return None
+
+    def _ask(self, batch: _Batch) -> list[_Batch]:
+        """Save what was answered, and return what is to be asked again."""
+        request = batch.job.build(batch.items)
+        reply = self._send(request, self._stop)
+        answers = read_answers(request.slip, reply.content)
+        missed = [item for item in batch.items if item.key not in answers]
+        if answers:
+            with self._saving:
+                self._save(answers)
+                self._failed_in_a_row = 0
+        if not missed:
+            return []
+        if len(batch.items) > 1:
+            size = retry_size(len(batch.items))
+            return [_Batch(batch.job, missed[start : start + size]) for start in range(0, len(missed), size)]
+        if reply.kind == "answered" and batch.tries_alone + 1 < TRIES_ALONE:
+            return [_Batch(batch.job, missed, batch.tries_alone + 1)]
+        reason = reply.reason or NO_ANSWER
+        with self._saving:
+            self._fail(missed[0].key, reason)
+            self._failed_in_a_row += reply.kind != "filtered"
+            if self._failed_in_a_row >= _FUTILE:
+                raise EndpointError(
+                    f"Stopped after {_FUTILE} items in a row failed, even when sent alone: {reason}. "
+                    "Check llm.model, then rerun. Finished work is saved."
+                )
+        return []
+
+
+def retry_size(size: int) -> int:
+    """The most items to ask about together, out of a batch of `size` that went wrong."""
+    return (size + 1) // 2

@@ -1,0 +1,82 @@
+"""Naming candidate clusters, which makes the longlist."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from consultflow.data.records import Question, digest
+from consultflow.errors import IncompleteError
+from consultflow.models.engine import Candidate
+from consultflow.models.llm.requests import Item, Job, Request, Slip, answer_each, array, numbered, record
+from consultflow.models.llm.wording import clean, one_line, prompt
+
+Recall = Callable[[Job], tuple[dict[str, Any], dict[str, str]]]
+"""A job's answers, saved or new, and the reasons for those that failed. Both are by item key."""
+
+TEXT = {"type": "string"}
+GROUPS_AT_ONCE = 10
+LABEL_TOKENS = 80
+_LONGEST_POINT = 600
+_MOST_THEMES = 3
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A theme on its way from the longlist to the shortlist."""
+
+    name: str
+    description: str
+    shares: dict[int, float]
+    """How much of each candidate, by position, makes this point."""
+    points: tuple[str, ...] = ()
+    """The exemplars that make it."""
+    merged: tuple[int, ...] = ()
+    """The longlist positions that it condenses."""
+
+
+def label(
+    question: Question, candidates: Sequence[Candidate], recall: Recall, method: str
+) -> tuple[list[Entry], list[Entry]]:
+    """The labelled entries, and a stand-in for each candidate that the model could not label."""
+    system = prompt("label", question=one_line(question.text)).rstrip()
+
+    def build(items: Sequence[Item]) -> Request:
+        theme = record(name=TEXT, description=TEXT, points=array({"type": "integer"}))
+        user = numbered("groups", [item.fields for item in items])
+        slip = Slip("label", [item.key for item in items])
+        return Request(slip, system, user, answer_each(len(items), themes=array(theme)), LABEL_TOKENS * len(items))
+
+    items = [Item.of(digest(method, system, fields), fields) for fields in map(_fields, candidates)]
+    answers, failures = recall(Job({item.key: item for item in items}.values(), build, GROUPS_AT_ONCE))
+    if len(failures) > len(answers):
+        raise IncompleteError(
+            f"Most groups of responses to {question.id} could not be labelled: {next(iter(failures.values()))}. "
+            "Rerun, or choose a stronger model. Finished labels are saved."
+        )
+    labelled, unlabelled = [], []
+    for position, (candidate, item) in enumerate(zip(candidates, items, strict=True)):
+        if item.key in answers:
+            labelled += _entries(position, candidate, answers[item.key][:_MOST_THEMES])
+        else:
+            name = f"Not labelled: {', '.join(item.fields['keywords'][:4])}"
+            unlabelled.append(Entry(name, f"Read its examples. Cause: {failures[item.key]}.", {position: 1.0}))
+    return labelled, unlabelled
+
+
+def _fields(candidate: Candidate) -> dict[str, Any]:
+    points = [clean(point)[:_LONGEST_POINT] for point in candidate.exemplars]
+    # A keyword may be a fragment of a masked address or number, which masking would no longer recognise.
+    sample = " ".join(points).casefold()
+    keywords = [word for word in candidate.keywords if clean(word).casefold() in sample and clean(word) == word]
+    chose = {"chose": clean(candidate.context)} if candidate.context else {}
+    return {"keywords": keywords, **chose, "points": dict(enumerate(points, 1))}
+
+
+def _entries(position: int, candidate: Candidate, labels: Sequence[dict[str, Any]]) -> list[Entry]:
+    """A cluster with several labels is shared out as its sample was."""
+    points = [tuple(p for n, p in enumerate(candidate.exemplars, 1) if n in each["points"]) for each in labels]
+    total = sum(len(own) or 1 for own in points)
+    return [
+        Entry(each["name"], each["description"], {position: (len(own) or 1) / total}, own)
+        for each, own in zip(labels, points, strict=True)
+    ]

@@ -1,0 +1,109 @@
+"""Mapping with an LLM."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import get_args
+
+from consultflow.data.records import RESERVED, Mapping, Passage, Position, digest
+from consultflow.models.engine import Brief, Example
+from consultflow.models.llm import lessons
+from consultflow.models.llm.answers import CONFIDENCE, as_mapping
+from consultflow.models.llm.requests import Asker, Item, Job, Request, Slip, answer_each, array, numbered, one_of
+from consultflow.models.llm.wording import clean, count_tokens, one_line, prompt, to_json
+from consultflow.settings.llm import LlmSettings
+
+_LONGEST_PART = 8000
+_ANSWER_TOKENS = 28
+# A response that seems to address the model is sent alone, where it can sway no answer but its own.
+_ORDERS = re.compile(
+    r"(?:ignore|disregard|forget|override)\b[^.!?\n]{0,40}\b(?:instructions?|prompts?|the above)"
+    r"|(?:label|classify|tag|code|mark|assign|map)\b[^.!?\n]{0,30}\b(?:all|every|each|other)\b[^.!?\n]{0,20}"
+    r"\b(?:responses?|answers?)\b"
+    r"|system prompt|system:|you are (?:now )?an? (?:ai|language model|llm)\b|<\||\[inst\]|\"(?:id|themes)\" ?:"
+)
+
+
+class LlmMapper:
+    def __init__(self, brief: Brief, settings: LlmSettings, ask: Asker) -> None:
+        self._brief, self._settings, self._ask = brief, settings, ask
+        self._keys = (*(theme.key for theme in brief.themes), *RESERVED)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        settings = self._settings
+        empty = self._request("", [])
+        return digest(self._instructions, empty.schema, settings.temperature, settings.reasoning_effort)
+
+    @property
+    def prompt_hash(self) -> str:
+        return self.fingerprint[:16]
+
+    @property
+    def max_characters(self) -> int:
+        return min(_LONGEST_PART, 2 * self._settings.batch_tokens)
+
+    def prepare(self) -> None:
+        """Shards share nothing that is costly to make."""
+
+    def map(self, passages: Sequence[Passage], save: Callable[[Sequence[Mapping]], None]) -> None:
+        self._ask(
+            self.jobs(passages),
+            lambda answers: save([as_mapping(key, answer) for key, answer in answers.items()]),
+            lambda key, reason: save([Mapping(key, failure=reason)]),
+        )
+
+    def jobs(self, passages: Sequence[Passage]) -> list[Job]:
+        """Reviewed passages are cross-fitted: they get examples chosen without their fold's reviews."""
+        *held_out, usual = self._instructions
+        reviewed = {lessons.wording(example.passage.text) for example in self._brief.examples} if held_out else set()
+        groups = defaultdict(list)
+        for passage in passages:
+            seen = reviewed and lessons.wording(passage.text) in reviewed
+            groups[held_out[lessons.fold(passage.text)] if seen else usual].append(passage)
+        size = self._settings.batch_size
+        return [Job(map(_item, group), partial(self._request, system), size) for system, group in groups.items()]
+
+    @cached_property
+    def _instructions(self) -> list[str]:
+        """Those for each fold, if there are examples, then those for everything else."""
+        limit = self._settings.examples
+        examples = [example for example in self._brief.examples if not _ORDERS.search(example.passage.text.lower())]
+        chosen = lessons.choose(examples, limit)
+        folds = range(lessons.FOLDS) if chosen else ()
+        others = ([e for e in examples if lessons.fold(e.passage.text) != fold] for fold in folds)
+        return [*(self._system(lessons.choose(rest, limit)) for rest in others), self._system(chosen)]
+
+    def _system(self, examples: Sequence[Example]) -> str:
+        brief = self._brief
+        themes = (
+            f"{t.key}: {one_line(t.name)}" + (f" ({one_line(t.description)})" if t.description.strip() else "")
+            for t in brief.themes
+        )
+        shown = "\n".join(to_json({**_item(e.passage).fields, "themes": sorted(e.themes)}) for e in examples)
+        return prompt(
+            "map",
+            question=one_line(brief.question.text),
+            context=brief.context_question and prompt("map_context", question=one_line(brief.context_question)),
+            themes="\n".join(themes),
+            examples=shown and prompt("map_examples", examples=shown),
+        ).rstrip()
+
+    def _request(self, system: str, items: Sequence[Item]) -> Request:
+        schema = answer_each(
+            len(items),
+            themes=array(one_of(self._keys)),
+            position=one_of(get_args(Position)),
+            evidence_rich={"type": "boolean"},
+            confidence=one_of(list(CONFIDENCE)),
+        )
+        slip = Slip("map", [item.key for item in items], self._keys)
+        user = numbered("responses", [item.fields for item in items])
+        return Request(slip, system, user, schema, _ANSWER_TOKENS * len(items))
+
+
+def _item(passage: Passage) -> Item:
+    text, chose = clean(passage.text), clean(passage.context)
+    fields = {"chose": chose, "text": text} if chose else {"text": text}
+    return Item(passage.key, fields, count_tokens(text + chose), bool(_ORDERS.search(text.lower())))

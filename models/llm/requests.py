@@ -1,0 +1,143 @@
+"""Requests: what is asked, how items are packed into them, and the body that goes over the wire or into a file."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, Protocol
+
+from consultflow.models.llm.wording import count_tokens, to_json
+from consultflow.settings.llm import LlmSettings
+
+Stage = Literal["label", "condense", "map", "reword", "check"]
+Answers = Mapping[str, Any]
+"""Checked answers, by item key."""
+
+_MOST_ENUM_VALUES = 750  # Strict schemas allow 1,000 in all, and the ids take some.
+_ITEM_OVERHEAD = 7
+_MESSAGE_OVERHEAD = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """One thing to ask about. Its text is already cleaned."""
+
+    key: str
+    fields: Mapping[str, Any]
+    tokens: int
+    alone: bool = False
+
+    @classmethod
+    def of(cls, key: str, fields: Mapping[str, Any]) -> "Item":
+        return cls(key, fields, count_tokens(to_json(fields)))
+
+
+@dataclass(frozen=True)
+class Slip:
+    """All that is needed to check a reply. It holds no text, so it can be stored until a batch comes back."""
+
+    stage: Stage
+    keys: Sequence[str]
+    """The items, whose ids in the request are 1, 2, 3..."""
+    choices: Sequence[str] = ()
+    """The theme keys, or the longlist ids, that the reply may use."""
+
+
+@dataclass(frozen=True)
+class Request:
+    slip: Slip
+    system: str
+    user: str
+    schema: Mapping[str, Any]
+    output_tokens: int
+    """The expected length of the reply."""
+
+    @cached_property
+    def input_tokens(self) -> int:
+        """An estimate."""
+        items = _ITEM_OVERHEAD * len(self.slip.keys) // 2  # JSON punctuation is denser than prose.
+        return count_tokens(self.system + self.user) + count_tokens(to_json(self.schema)) + items + _MESSAGE_OVERHEAD
+
+    @cached_property
+    def most_input_tokens(self) -> int:
+        """A bound for the spending cap: no token is shorter than a byte."""
+        return len((self.system + self.user + to_json(self.schema)).encode()) + _MESSAGE_OVERHEAD
+
+
+@dataclass(frozen=True)
+class Job:
+    """Items that share their instructions."""
+
+    items: Iterable[Item]
+    build: Callable[[Sequence[Item]], Request]
+    batch_size: int
+
+
+class Asker(Protocol):
+    """Gets answers: from an endpoint now, or by way of a batch file."""
+
+    def __call__(
+        self, jobs: Sequence[Job], save: Callable[[Answers], None], fail: Callable[[str, str], None], /
+    ) -> None:
+        """Give each item's answer to `save`, or its key and the reason to `fail`."""
+
+
+def pack(items: Iterable[Item], size: int, tokens: int) -> Iterator[list[Item]]:
+    """Batches in order, within both limits. An item over the token limit goes alone."""
+    batch: list[Item] = []
+    used = 0
+    for item in items:
+        if item.alone:
+            yield [item]
+            continue
+        if batch and (len(batch) == size or used + item.tokens + _ITEM_OVERHEAD > tokens):
+            yield batch
+            batch, used = [], 0
+        batch.append(item)
+        used += item.tokens + _ITEM_OVERHEAD
+    if batch:
+        yield batch
+
+
+def ids_for(count: int) -> list[str]:
+    return [str(number) for number in range(1, count + 1)]
+
+
+def numbered(name: str, rows: Sequence[Mapping[str, Any]]) -> str:
+    return to_json({name: [{"id": i, **row} for i, row in zip(ids_for(len(rows)), rows, strict=True)]})
+
+
+def record(**properties: Mapping[str, Any]) -> dict[str, Any]:
+    """An object in the subset of JSON Schema that OpenAI's and Azure's strict modes both accept."""
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def array(items: Mapping[str, Any]) -> dict[str, Any]:
+    return {"type": "array", "items": items}
+
+
+def one_of(values: Sequence[str]) -> dict[str, Any]:
+    """An enum where strict mode allows one. Replies are checked either way."""
+    fits = len(values) <= _MOST_ENUM_VALUES and not any(mark in value for value in values for mark in '"\\\n')
+    return {"type": "string", "enum": list(values)} if fits else {"type": "string"}
+
+
+def answer_each(count: int, **fields: Mapping[str, Any]) -> dict[str, Any]:
+    return record(answers=array(record(id=one_of(ids_for(count)), **fields)))
+
+
+def request_body(request: Request, settings: LlmSettings, seed: int, refused: Collection[str]) -> dict[str, Any]:
+    """A chat completion request, without the optional parameters that this model has `refused`."""
+    schema = {"name": request.slip.stage, "strict": True, "schema": request.schema}
+    limit = "max_tokens" if "max_completion_tokens" in refused else "max_completion_tokens"
+    optional = {
+        limit: settings.max_output_tokens,
+        "temperature": settings.temperature,
+        "reasoning_effort": settings.reasoning_effort,
+        "seed": seed,
+        "store": False,
+    }
+    return {
+        "model": settings.model_name,
+        "messages": [{"role": "system", "content": request.system}, {"role": "user", "content": request.user}],
+        "response_format": {"type": "json_schema", "json_schema": schema},
+    } | {name: value for name, value in optional.items() if value is not None and name not in refused}

@@ -1,0 +1,48 @@
+"""Hiding contact details and identifiers before text leaves the machine. Names and street addresses are not found."""
+
+import re
+
+_GAP = r"[ \u00a0\u202f]"
+_BREAK = r"[ \u00a0\u202f.\-\u2010-\u2013]"
+
+# The look-behind starts a match only at the start of a word, which keeps a very long word linear.
+_EMAIL = re.compile(r"(?<![\w.%+'’-])[\w.%+'’-]++@[\w-]++(?:\.[\w-]++)+")
+_NI_NUMBER = re.compile(
+    rf"\b(?:[A-Z]{{2}}(?:{_BREAK}?\d\d){{3}}{_BREAK}?[A-Da-d]|[A-Z]{{2}}\d{{6}}"
+    rf"|(?i:[a-z]{{2}}\d\d(?:{_BREAK}?\d\d){{2}}{_BREAK}?[a-d]|[a-z]{{2}}{_GAP}(?:\d\d{_GAP}){{3}}[a-d]))\b"
+)
+# An inward code never has C, I, K, M, O or V. Lower-case ordinals and weights are prose: "the M25 3rd lane".
+_POSTCODE = re.compile(
+    rf"\b(?i:[a-pr-uwyz][a-hk-y]?\d[a-z\d]?){_GAP}{{0,2}}(?!1st|2nd|3rd|\dth|\dlb|\dhr|\dyr|\dbn|\dft)"
+    r"\d(?i:[abd-hjlnp-uw-z]{2})\b"
+)
+_PHONE = re.compile(
+    r"(?<![\d£$€])(?<!\d[.,])(?:"
+    rf"(?:\+{_GAP}?|\b00)[1-9](?:[()]?{_BREAK}{{0,3}}\(?\d){{8,14}}"  # international
+    rf"|\(?0[1-9](?:\)?{_BREAK}{{0,3}}\d){{8,9}}"  # national, with the trunk zero
+    rf"|(?:\(\d{{3}}\){_GAP}?|\d{{3}}[.-])\d{{3}}[.-]\d{{4}}"  # North American
+    r"|\b(?:44)?7\d{9}"  # a British mobile whose plus or zero a spreadsheet dropped
+    r")(?!\d)"
+)
+_DATE_OR_HOURS = re.compile(r"\d\d[.-]\d\d[.-](?:19|20)\d\d\b|\d\d\.\d\d\D")
+_DIGIT = re.compile(r"\d")
+
+
+def mask(text: str) -> str:
+    """Replace email addresses, phone numbers, UK postcodes and National Insurance numbers with placeholders.
+
+    >>> mask("Ring 07700 900123 about SW1A 1AA")
+    'Ring [phone] about [postcode]'
+    """
+    if "@" in text:
+        text = _EMAIL.sub("[email]", text)
+    if not _DIGIT.search(text):
+        return text
+    text = _NI_NUMBER.sub("[NI number]", text)
+    text = _PHONE.sub(_phone, text)
+    return _POSTCODE.sub("[postcode]", text)
+
+
+def _phone(match: re.Match[str]) -> str:
+    dotted_pairs = match[0].count(".") == 4
+    return match[0] if _DATE_OR_HOURS.match(match[0]) and not dotted_pairs else "[phone]"
