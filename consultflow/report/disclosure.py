@@ -1,0 +1,129 @@
+"""Suppressing small counts, and whatever other counts would give them away by subtraction.
+
+A count is small when it is from 1 to one less than the minimum. Zero is shown, as it describes nobody. Every list is
+treated as though it added up to its base, since a reader may rightly guess that each person has one label.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from consultflow.report.tallies import Count, Tally
+
+EVERYONE_ELSE = "Everyone else"
+
+
+@dataclass(frozen=True)
+class _Column:
+    """The true counts for one set of people."""
+
+    base: int
+    counts: dict[str, int]
+
+    @classmethod
+    def of(cls, tally: Tally, *, independent: bool = False) -> "_Column":
+        def number(count: Count) -> int:
+            return (count.independent if independent else count.everyone) or 0
+
+        return cls(number(tally.base), {label: number(count) for label, count in tally.counts.items()})
+
+    def without(self, others: Sequence["_Column"]) -> "_Column":
+        counts = {label: count - sum(other.counts[label] for other in others) for label, count in self.counts.items()}
+        return _Column(self.base - sum(other.base for other in others), counts)
+
+    def exposes(self, label: str, minimum: int) -> bool:
+        """Whether few people have the label, or few lack it."""
+        return _small(self.counts[label], minimum) or _small(self.base - self.counts[label], minimum)
+
+    def remainder(self, shown: Sequence[str]) -> int:
+        """What a reader finds by taking the shown counts from the base."""
+        return self.base - sum(self.counts[label] for label in shown)
+
+
+def protect_total(total: Count, minimum: int) -> Count:
+    """The number without campaigns goes when it, or the number of campaign senders, is small."""
+    everyone, independent = total.everyone or 0, total.independent or 0
+    hidden = _small(independent, minimum) or _small(everyone - independent, minimum)
+    return Count(everyone, None) if hidden and everyone != independent else total
+
+
+def protect(tally: Tally, minimum: int) -> Tally:
+    whole, independent = _Column.of(tally), _Column.of(tally, independent=True)
+    shown = _shown(whole, minimum)
+    base = protect_total(tally.base, minimum)
+    parts = [independent, whole.without([independent])]
+    shown_apart = [] if base.independent is None else _shown_in_parts(whole, shown, parts, minimum)
+    counts = {
+        label: Count(count.everyone if label in shown else None, count.independent if label in shown_apart else None)
+        for label, count in tally.counts.items()
+    }
+    return Tally(base, counts)
+
+
+def protect_groups(tally: Tally, groups: dict[str, Tally], minimum: int) -> dict[str, Tally]:
+    """Split a tally by groups that do not overlap, pooling the smallest so as to show the most counts.
+
+    A row is shown for every group or for none. Nothing is given without campaigns, which would split it once more.
+    """
+    whole = _Column.of(tally)
+    shown = _shown(whole, minimum)
+    columns = {name: _Column.of(group) for name, group in groups.items() if name != EVERYONE_ELSE}
+    by_size = sorted(columns, key=lambda name: -columns[name].base)
+    best: dict[str, Tally] = {}
+    most = 0
+    for kept in range(1, len(by_size) + 1):
+        parts = {name: column for name, column in columns.items() if name in by_size[:kept]}
+        if (rest := whole.without(list(parts.values()))).base:
+            parts[EVERYONE_ELSE] = rest
+        rows = _shown_in_parts(whole, shown, list(parts.values()), minimum)
+        if len(parts) > 1 and (cells := len(parts) * sum(whole.counts[label] > 0 for label in rows)) > most:
+            most = cells
+            best = {
+                name: Tally(
+                    Count(part.base, None),
+                    {label: Count(count if label in rows else None, None) for label, count in part.counts.items()},
+                )
+                for name, part in parts.items()
+            }
+    return best
+
+
+def _shown(column: _Column, minimum: int) -> list[str]:
+    """The labels whose counts may be shown, the largest first."""
+    if _small(column.base, minimum):
+        return []
+    shown = [label for label in column.counts if not column.exposes(label, minimum)]
+    shown.sort(key=lambda label: -column.counts[label])
+    while hidden := len(column.counts) - len(shown):
+        # Each hidden count must be free to take any small value, and they must not all be forced to the largest.
+        remainder = column.remainder(shown)
+        telling = 0 < remainder < minimum + max(hidden - 2, 0) or remainder == hidden * (minimum - 1)
+        if not (telling and _drop_smallest(shown, column)):
+            break
+    return shown
+
+
+def _shown_in_parts(whole: _Column, shown: Sequence[str], parts: Sequence[_Column], minimum: int) -> list[str]:
+    """Those of the `shown` labels that may also be shown for each of the parts that make up the whole."""
+    if any(_small(part.base, minimum) for part in parts):
+        return []
+    if sum(part.base > 0 for part in parts) < 2:
+        return list(shown)
+    rows = [label for label in shown if not any(part.exposes(label, minimum) for part in parts)]
+    while hidden := sum(count > 0 for label, count in whole.counts.items() if label not in rows):
+        remainders = [part.remainder(rows) for part in parts]
+        telling = any(_small(remainder, minimum) or (remainder > 0 and hidden == 1) for remainder in remainders)
+        if not (telling and _drop_smallest(rows, whole)):
+            break
+    return rows
+
+
+def _drop_smallest(largest_first: list[str], column: _Column) -> bool:
+    """Hide one more count, if there is one. A zero would hide nothing."""
+    counted = [label for label in largest_first if column.counts[label]]
+    if counted:
+        largest_first.remove(counted[-1])
+    return bool(counted)
+
+
+def _small(count: int, minimum: int) -> bool:
+    return 0 < count < minimum

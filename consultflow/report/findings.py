@@ -1,0 +1,160 @@
+"""What one question's answers come to. Findings are small, so a whole consultation's fit in memory."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import combinations
+from typing import get_args
+
+import polars as pl
+
+from consultflow.data.records import RESERVED, Position, Question, Theme, ThemeSet
+from consultflow.data.store.coded import Coded
+from consultflow.evaluation.shares import theme_shares
+from consultflow.report.standing import Standing, standing_of
+from consultflow.report.tallies import INDEPENDENT, Count, Tally, cross_tally, tally
+
+MAPPED = pl.col("status") == "mapped"
+COUNTED = MAPPED | pl.col("reviewed").is_not_null()
+"""An answer that the engine failed on still counts once a reviewer has read it."""
+EVIDENCE_RICH = "evidence-rich"
+OVERLAPS = 5
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A corrected share and its 95% interval."""
+
+    share: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Quote:
+    text: str
+    respondent_id: str | None = None
+    extract: bool = False
+
+
+@dataclass(frozen=True)
+class Overlap:
+    keys: tuple[str, str]
+    both: Count
+
+
+@dataclass(frozen=True)
+class Campaign:
+    number: int
+    senders: int | None
+    letter: Quote | None
+    keys: tuple[str, ...] = ()
+    """The themes that most of its senders have."""
+
+
+@dataclass(frozen=True)
+class Findings:
+    question: Question
+    standing: Standing
+    themes: dict[str, Theme]
+    """By key, with the reserved keys last."""
+    final: Tally
+    """Reviewers' themes where an answer was reviewed, otherwise the engine's."""
+    engine: Tally | None
+    corrected: dict[str, Estimate]
+    corrected_independent: dict[str, Estimate]
+    caveats: tuple[str, ...]
+    """What qualifies the corrected shares, or why some are missing."""
+    positions: Tally | None
+    evidence: Tally | None
+    overlaps: tuple[Overlap, ...] = ()
+    crosstabs: dict[str, dict[str, Tally]] = field(default_factory=dict)
+    """Final themes by closed or demographic question id, then by answer."""
+    quotes: dict[str, tuple[Quote, ...]] = field(default_factory=dict)
+    campaigns: tuple[Campaign, ...] = ()
+
+    @cached_property
+    def scale(self) -> float:
+        """The share that a full-width bar stands for."""
+        shares = [self.final.share(key) or 0 for key in self.themes]
+        return max([0.01, *shares, *(estimate.high for estimate in self.corrected.values())])
+
+    def ranked(self) -> list[Theme]:
+        """Without the reserved keys, which are not findings."""
+        return [self.themes[key] for key in self.final.ranked() if key in self.themes and key not in RESERVED]
+
+
+def count_question(coded: Coded, in_force: ThemeSet | None) -> Findings:
+    themes = {theme.key: theme for theme in coded.theme_set.themes} if coded.theme_set else {}
+    themes |= {key: Theme(key, name) for key, name in RESERVED.items()} if coded.theme_set else {}
+    mapped = coded.table.filter(MAPPED)
+    final = tally(coded.table.filter(COUNTED), pl.col("final"), themes)
+    stated, judged = mapped.drop_nulls("position"), mapped.drop_nulls("evidence_rich")
+    rich = pl.concat_list(pl.when("evidence_rich").then(pl.lit(EVIDENCE_RICH)))
+    corrected, caveats = _corrected(coded)
+    return Findings(
+        question=coded.question,
+        standing=standing_of(coded, in_force),
+        themes=themes,
+        final=final,
+        engine=tally(mapped, pl.col("themes"), themes),
+        corrected=corrected,
+        corrected_independent=_corrected(_without_campaigns(coded))[0] if final.has_campaigns else corrected,
+        caveats=caveats,
+        positions=tally(stated, pl.concat_list("position"), get_args(Position)) if stated.height else None,
+        evidence=tally(judged, rich, [EVIDENCE_RICH]) if judged.height else None,
+    )
+
+
+def crosstabs(coded: Coded, choices: pl.DataFrame, by: Sequence[Question]) -> dict[str, dict[str, Tally]]:
+    """`choices` is as `responses.choices` gives it. Groups follow the question's own order."""
+    people = coded.table.filter(COUNTED).select("respondent_id", "campaign", "final")
+    keys = coded.theme_set.names if coded.theme_set else {}
+    tables = {}
+    for question in by if people.height else ():
+        joined = people.join(choices.select("respondent_id", groups=question.id), on="respondent_id")
+        found = cross_tally(joined, pl.col("final"), keys, pl.col("groups"))
+        tables[question.id] = {option: found[option] for option in question.options if option in found} | found
+    return tables
+
+
+def overlaps(coded: Coded, final: Tally) -> tuple[Overlap, ...]:
+    """The pairs of themes that share the largest part of their answers, judged without campaigns' repetition."""
+    sets = coded.table.filter(COUNTED).group_by(pl.col("final").list.sort()).agg(pl.len(), INDEPENDENT.sum())
+    pairs: dict[tuple[str, str], tuple[int, int]] = {}
+    for keys, everyone, independent in sets.rows():
+        for pair in combinations([key for key in keys if key not in RESERVED], 2):
+            before = pairs.get(pair, (0, 0))
+            pairs[pair] = before[0] + everyone, before[1] + independent
+
+    def jaccard(pair: tuple[str, str]) -> float:
+        return pairs[pair][1] / (sum(final.counts[key].independent or 0 for key in pair) - pairs[pair][1])
+
+    closest = sorted((pair for pair in sorted(pairs) if pairs[pair][1] >= 3), key=jaccard, reverse=True)
+    return tuple(Overlap(pair, Count(*pairs[pair])) for pair in closest[:OVERLAPS])
+
+
+def campaigns(coded: Coded, letters: dict[int, str]) -> tuple[Campaign, ...]:
+    """The largest first. `letters` is as `responses.campaign_texts` gives it."""
+    members = coded.table.filter(COUNTED, ~INDEPENDENT)
+    found = []
+    for number, themes in cross_tally(
+        members, pl.col("final"), (), pl.concat_list(pl.col("campaign").cast(str))
+    ).items():
+        keys = tuple(key for key in themes.ranked() if (themes.share(key) or 0) > 0.5)
+        found.append(Campaign(int(number), themes.base.everyone, Quote(letters[int(number)]), keys))
+    return tuple(sorted(found, key=lambda campaign: (-(campaign.senders or 0), campaign.number)))
+
+
+def _corrected(coded: Coded) -> tuple[dict[str, Estimate], tuple[str, ...]]:
+    if coded.run is None or coded.reviews.is_empty():
+        return {}, ()
+    shares = theme_shares(coded)
+    given = shares.select("key", "corrected", "low", "high").drop_nulls()
+    caveats = dict.fromkeys(filter(None, [*shares["caveat"], *shares["reason"]]))
+    return {key: Estimate(*values) for key, *values in given.rows()}, tuple(caveats)
+
+
+def _without_campaigns(coded: Coded) -> Coded:
+    table = coded.table.filter(INDEPENDENT)
+    return replace(coded, table=table, reviews=coded.reviews.join(table, on="respondent_id", how="semi"))

@@ -1,0 +1,53 @@
+"""The report: one HTML file with no scripts, which asks the network for nothing."""
+
+from datetime import datetime
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from consultflow.data.records import NO_REASON, OTHER
+from consultflow.report import methods
+from consultflow.report.evaluation import evaluation_html
+from consultflow.report.findings import EVIDENCE_RICH
+from consultflow.report.quotes import shorten
+from consultflow.report.results import Results
+from consultflow.report.standing import engines, listed, plural
+
+
+def render_report(results: Results) -> str:
+    environment = Environment(
+        loader=PackageLoader("consultflow.report", "templates/report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"number": _number, "percent": _percent, "day": _day, "plural": plural, "listed": listed}
+    environment.globals |= {
+        "results": results,
+        "methods": methods,
+        "engines": engines(results.standings),
+        "shorten": shorten,
+        "EVIDENCE_RICH": EVIDENCE_RICH,
+        "NO_REASON": NO_REASON,
+        "OTHER": OTHER,
+    }
+    scores = None if results.publication else results.evaluation
+    evaluation = evaluation_html(scores, results.names) if scores else None
+    return environment.get_template("report.html").render(evaluation=evaluation)
+
+
+def _number(count: int | None) -> str:
+    return methods.SUPPRESSED if count is None else f"{count:,}"
+
+
+def _percent(share: float | None) -> str:
+    """Rounding never turns someone into no one, or nearly everyone into everyone."""
+    if share is None:
+        return "–"
+    if 0 < share <= 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 else f"{int(share * 100 + 0.5)}%"
+
+
+def _day(moment: datetime) -> str:
+    return f"{moment.day} {moment:%B %Y}"

@@ -1,0 +1,66 @@
+"""Everything that a report or a workbook shows. Both are drawn from this record alone, so they always agree."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import polars as pl
+
+from consultflow.data.records import Question
+from consultflow.report.findings import Findings
+from consultflow.report.standing import Standing
+from consultflow.report.tallies import Count, Tally, tally
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The answers to a closed or demographic question. The base is the people who answered it."""
+
+    question: Question
+    answers: Tally
+
+
+@dataclass(frozen=True)
+class Publication:
+    min_cell: int
+    consent_recorded: bool
+    withheld: tuple[str, ...]
+    """Themes, as "q1 T03", whose wording is left out because a respondent wrote it and did not agree to be quoted."""
+
+
+@dataclass(frozen=True)
+class Results:
+    title: str
+    respondents: Count
+    questions: tuple[Findings, ...]
+    choices: tuple[Choice, ...]
+    period: tuple[datetime, datetime] | None = None
+    evaluation: dict[str, Any] | None = None
+    publication: Publication | None = None
+
+    @property
+    def standings(self) -> list[Standing]:
+        return [findings.standing for findings in self.questions]
+
+    @property
+    def as_at(self) -> datetime | None:
+        """The last change to the store, so that the same store gives the same report on any day."""
+        return max(filter(None, (standing.as_at for standing in self.standings)), default=None)
+
+    @property
+    def names(self) -> dict[str, dict[str, str]]:
+        return {f.question.id: {key: theme.name for key, theme in f.themes.items()} for f in self.questions}
+
+    def choice(self, question_id: str | None) -> Choice | None:
+        return next((choice for choice in self.choices if choice.question.id == question_id), None)
+
+
+def count_choices(choices: pl.DataFrame, asked: Sequence[Question], senders: set[str]) -> tuple[Choice, ...]:
+    """`choices` is as `responses.choices` gives it. `senders` sent a campaign letter in answer to any question."""
+    campaign = pl.when(pl.col("respondent_id").is_in(pl.Series(list(senders), dtype=pl.String).implode())).then(1)
+    counted = []
+    for question in asked:
+        people = choices.select(picks=question.id, campaign=campaign).filter(pl.col("picks").list.len() > 0)
+        counted.append(Choice(question, tally(people, pl.col("picks"), question.options)))
+    return tuple(counted)

@@ -1,0 +1,84 @@
+"""The sheets of the analysts' workbook, and of the one for publication."""
+
+from collections.abc import Iterable, Iterator
+
+import polars as pl
+import polars.selectors as cs
+
+from consultflow.data.records import Question
+from consultflow.data.store.coded import Coded
+from consultflow.report import tables
+from consultflow.report.evaluation import evaluation_tables
+from consultflow.report.methods import all_notices, headline_table, methods, provenance
+from consultflow.report.results import Results
+from consultflow.report.standing import Standing, engines
+
+Sheet = tuple[str, pl.DataFrame]
+
+
+def summary_sheets(results: Results) -> Iterator[Sheet]:
+    """Every sheet but the coded responses. One that would be empty is left out."""
+    described = [
+        ("Themes", tables.theme_counts(results), "Final counts and shares of each theme, with corrected shares."),
+        ("Answers", tables.answer_counts(results), "Each question, and what became of its answers."),
+        ("Closed questions", tables.choice_counts(results, "closed"), "People who gave each answer."),
+        ("Who responded", tables.choice_counts(results, "demographic"), "People in each group."),
+        ("Themes by group", tables.crosstab_counts(results, "demographic"), "Final counts by demographic group."),
+        ("Themes by closed answer", tables.crosstab_counts(results, "closed"), "Final counts by closed answer."),
+        ("Position and evidence", tables.position_counts(results), "The engine's judgement, which is not reviewed."),
+        ("Campaigns", tables.campaign_counts(results), "Letters that several people sent."),
+        ("Codebook", tables.codebook(results), "The themes and what they mean."),
+        *_evaluation(results),
+        ("Methods", provenance(results), "The engine, model, theme version, sign-off and reviews of each question."),
+    ]
+    described = [(name, frame, about) for name, frame, about in described if frame.height]
+    yield "About", _about(results, [(name, about) for name, _, about in described])
+    for name, frame, _ in described:
+        yield name, _needed_columns(frame, results)
+
+
+def response_sheet(coded: Coded, standing: Standing, choices: pl.DataFrame, asked: Iterable[Question]) -> Sheet:
+    """Every answer to one question, whole, with its themes and the respondent's closed answers to filter on."""
+    names = coded.theme_set.names if coded.theme_set else {}
+    named = pl.col("final").list.sort().list.eval(pl.element().replace(names)).list.join("\n")
+    rows = tables.mapping_rows(coded, standing).with_columns(coded.table.select(response="text", final_names=named))
+    leading = ["respondent_id", "response", "status", "final", "final_names", "themes", "reviewed", "checked"]
+    unused = [name for name in ("campaign", "position", "evidence_rich", "confidence") if rows[name].is_null().all()]
+    picks = [pl.col(question.id).list.join("; ").alias(f"{question.id}: {question.text}") for question in asked]
+    frame = (
+        rows.select(*leading, pl.exclude(*leading, *unused))
+        .rename({"themes": "engine_themes"})
+        .with_columns(coded.table.select("submitted_at", "may_quote"))
+        .join(choices.select("respondent_id", *picks), on="respondent_id", how="left", maintain_order="left")
+    )
+    return f"{coded.question.id} responses", frame
+
+
+def _evaluation(results: Results) -> list[tuple[str, pl.DataFrame, str]]:
+    if results.evaluation is None:
+        return [("Evaluation", pl.DataFrame({"evaluation": ["not yet evaluated"]}), "Not yet evaluated.")]
+    if results.publication:
+        return [("Evaluation", headline_table(results.evaluation), "How well the engine agrees with reviewers.")]
+    return [(name, frame, "Part of the evaluation.") for name, frame in evaluation_tables(results.evaluation).items()]
+
+
+def _about(results: Results, sheets: list[tuple[str, str]]) -> pl.DataFrame:
+    rows = [
+        ("Consultation", results.title),
+        ("Respondents", f"{results.respondents.everyone:,}"),
+        ("Engine", engines(results.standings)),
+        *((notice.heading, notice.text) for notice in all_notices(results)),
+        *((f"Sheet: {name}", about) for name, about in sheets),
+    ]
+    if not results.publication:
+        rows.append(("Sheets ending “responses”", "Every answer, whole, with its themes: one sheet for each question."))
+    return pl.DataFrame([*rows, *methods(results).items()], ["About", "Details"], orient="row")
+
+
+def _needed_columns(frame: pl.DataFrame, results: Results) -> pl.DataFrame:
+    """Without the columns that would only be empty or repeat their neighbours."""
+    if results.respondents.everyone == results.respondents.independent:
+        frame = frame.drop(cs.ends_with(tables.APART))
+    if not any(findings.corrected for findings in results.questions):
+        frame = frame.drop(cs.starts_with("corrected_share"))
+    return frame
