@@ -1,0 +1,228 @@
+"""Guessing what each column is for.
+
+Where free text and a closed question cannot be told apart, the guess is free text: a needless analysis is seen at
+once, and a missing one is not.
+"""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from consultflow.data.readers import wording
+from consultflow.data.readers.choices import Splitter, find_splitter, fold, is_scale_point
+from consultflow.data.readers.dates import is_date
+from consultflow.data.readers.evidence import Evidence, length, mean_length
+from consultflow.data.readers.header import Column
+from consultflow.data.readers.options import divide
+from consultflow.settings.input import Role
+
+_LONGEST_OPTION = 30
+_FEW = 12
+_OPENING = 30
+
+
+@dataclass(frozen=True)
+class Guess:
+    column: Column
+    evidence: Evidence
+    role: Role
+    reason: str
+    splitter: Splitter | None = None
+
+
+def guess_roles(columns: list[Column]) -> list[Guess]:
+    """A guess per column. None is `id` yet: that is a choice between columns."""
+    labels = Counter(_label(column) for column in columns)
+    guesses = [_guess(column, repeated=labels[_label(column)] > 1) for column in columns]
+    options = {
+        fold(option)[:_OPENING]
+        for guess in guesses
+        if guess.role == "closed" and guess.evidence.answered > 2 * _FEW
+        for option, count in _picked(guess.evidence, guess.splitter).items()
+        if count > 2
+    }
+    guesses = [_by_shared_options(guess, options) for guess in guesses]
+    wordy = [g for g in guesses if g.role == "closed" and not g.column.ticks and g.evidence.words >= 4]
+    if wordy and not any(guess.role == "free_text" for guess in guesses):
+        best = max(wordy, key=lambda guess: guess.evidence.words)
+        if not wording.invites_choice(best.column.name) and best.evidence.share(is_scale_point) < 0.5:
+            return [replace(g, role="free_text", reason="the only sentences") if g is best else g for g in guesses]
+    return guesses
+
+
+def _label(column: Column) -> str:
+    return re.sub(r" \(\d+\)$", "", column.name)
+
+
+def _guess(column: Column, *, repeated: bool) -> Guess:
+    if column.ticks:
+        evidence = Evidence.of(column.values.list.join("; "))
+        return Guess(column, evidence, _choice_role(column), "a column per option")
+    evidence = Evidence.of(column.values)
+    if found := _personal(column, evidence) or _not_a_question(column, evidence):
+        return Guess(column, evidence, *found)
+    if splitter := _splitter(column, evidence):
+        return Guess(column, evidence, _choice_role(column), "several options in a cell", splitter)
+    role, reason = _question_role(column, evidence)
+    if role == "closed" and repeated and not wording.is_question(_label(column)) and not column.code:
+        role, reason = "ignored", "a label that the survey tool adds to each question"
+    return Guess(column, evidence, role, reason)
+
+
+def _splitter(column: Column, evidence: Evidence) -> Splitter | None:
+    """Campaigns also reuse clauses in different company, so sentences are only split where the name offers options."""
+    name, part = column.name, divide(column)[1]
+    if column.open_ended or evidence.words > 60 or wording.is_write_in(part):
+        return None
+    offered = wording.offers_options(name) and not wording.invites_text(part)
+    if not offered and evidence.share(lambda cell: cell.endswith((".", "!", "?"))) > 0.5:
+        return None
+    splitter = find_splitter(evidence.cells, expected=offered and wording.invites_several(name))
+    if splitter and not offered and wording.invites_text(name):
+        usual = [option for option, _ in _picked(evidence, splitter).most_common(_FEW)]
+        return splitter if mean_length(usual) <= 3 and evidence.answered > 2 * _FEW else None
+    return splitter
+
+
+def _choice_role(column: Column) -> Role:
+    return "demographic" if wording.is_demographic(column.name) else "closed"
+
+
+def _personal(column: Column, evidence: Evidence) -> tuple[Role, str] | None:
+    name = column.name
+    is_id = wording.id_rank(column.code or name) > 0
+    if evidence.personal and not (is_id and evidence.personal in ("phone numbers", "postcodes")):
+        return "personal", f"holds {evidence.personal}"
+    # "Can we contact you by email?" and "Type of organisation" have a few stock answers.
+    stock = evidence.answered > 0 and evidence.share(lambda cell: is_scale_point(cell) and cell[0].isalpha()) > 0.8
+    if (
+        stock
+        or is_id
+        or (wording.is_demographic(name) and not wording.mentions_birth(name) and _is_categorical(evidence))
+    ):
+        return None
+    if wording.is_personal(name) or wording.is_personal(column.code):
+        return "personal", "asks for a personal detail"
+    if wording.requests_a_detail(name) and not (evidence.has_prose and wording.invites_text(name)):
+        return "personal", "asks for a personal detail"
+    if wording.mentions_birth(name) and evidence.share(is_date) > 0.5:
+        return "personal", "holds dates of birth"
+    asks_who = re.search(r"(?i)\b(your name|who are you|call you|signed)\b", name)
+    plain_label = not wording.is_question(name) and not wording.invites_text(name) and not wording.is_demographic(name)
+    if evidence.names and (asks_who or (plain_label and evidence.answered > 2)):
+        return "personal", "looks like people's names"
+    return None
+
+
+def _is_categorical(evidence: Evidence) -> bool:
+    return evidence.answered > 0 and len(evidence.said) <= max(_FEW, evidence.cells.total() / 5) and not evidence.tokens
+
+
+def _not_a_question(column: Column, evidence: Evidence) -> tuple[Role, str] | None:
+    name = column.name
+    labels = [label for label in (column.code, name) if label]
+    if not evidence.answered:
+        return "ignored", "no answers"
+    timed = not wording.is_question(name) and any(map(wording.mentions_time, labels))
+    if evidence.words < 8 and evidence.share(lambda cell: is_date(cell, numbers=timed)) >= (0.6 if timed else 0.9):
+        return ("ignored", "dates that answer a question") if "?" in name else ("timestamp", "holds dates")
+    if evidence.has_prose and not re.match(r"(?i)visited pages|analyst notes", name):
+        return None
+    if any(map(wording.id_rank, labels)):
+        return "ignored", "an id, but not the respondent's"
+    if any(map(wording.is_bookkeeping, labels)):
+        return "ignored", "the survey tool's own record"
+    if evidence.numeric and wording.is_demographic(name):
+        return "demographic", "numbers that describe the respondent"
+    if evidence.numeric:
+        measured = evidence.share(lambda cell: not re.fullmatch(r"-?\d{1,4}(?:\.0)?", cell)) > 0.5
+        if measured or (len(evidence.cells) > _FEW and not wording.is_question(name)):
+            return "ignored", "numbers"
+        return "closed", "numbers"
+    coded = evidence.tokens and len(evidence.cells) > 0.9 * evidence.cells.total()
+    if coded and not wording.is_demographic(name) and not wording.is_question(name) and not wording.invites_text(name):
+        return "ignored", "codes or links"
+    return None
+
+
+def _question_role(column: Column, evidence: Evidence) -> tuple[Role, str]:
+    name = column.name
+    if wording.is_demographic(name):
+        if wording.is_write_in(divide(column)[1]):
+            return "personal", "a description of the respondent in their own words"
+        if not evidence.has_prose or (_options_cover(evidence) >= 0.7 and not wording.invites_text(name)):
+            typed = len(evidence.said) > _FEW and _options_cover(evidence) < 0.6
+            if not typed or not wording.is_question(name):
+                return "demographic", "describes the respondent"
+    if column.open_ended:
+        return "free_text", "a text box"
+    closed, reason = _is_closed(name, divide(column)[1], evidence)
+    return _choice_role(column) if closed else "free_text", reason
+
+
+def _options(evidence: Evidence) -> dict[str, int]:
+    """The answers that could be a question's options: given by several people, and shorter than a letter."""
+    least = max(2, evidence.said.total() / 200)
+    return {
+        answer: count
+        for answer, count in evidence.said.items()
+        if (count >= least or is_scale_point(answer)) and length(answer) <= _LONGEST_OPTION
+    }
+
+
+def _options_cover(evidence: Evidence) -> float:
+    return sum(_options(evidence).values()) / max(evidence.said.total(), 1)
+
+
+def _is_closed(name: str, component: str, evidence: Evidence) -> tuple[bool, str]:
+    options, cover = _options(evidence), _options_cover(evidence)
+    tail = [answer for answer in evidence.said if answer not in options]
+    chooses = wording.invites_choice(name) and not wording.invites_text(component)
+    offered = chooses and wording.offers_options(name)
+    writes = wording.invites_text(component or name) and not offered
+    if not evidence.said:
+        return offered, "only non-answers so far"
+    sentences = sum(length(answer) >= 6 for answer in tail)
+    if not sentences and all(map(is_scale_point, options)) and cover >= 0.8:
+        asks_more = writes and len(evidence.said) < len({fold(cell) for cell in evidence.cells})
+        return not asks_more, "yes, no or points on a scale"
+    if cover < 0.7:
+        brief = max(map(length, evidence.said)) <= (8 if chooses else 3)
+        closed = (brief and not writes and (chooses or cover >= 0.4)) or (chooses and cover >= 0.4 and not component)
+        if evidence.said.total() <= 2 * _FEW and closed:
+            return True, "a few short answers"
+        if offered and evidence.words <= 4 and cover >= 0.5:
+            return True, "a set of options, and some written in"
+        return False, "answers in people's own words"
+    # Most answers recur. They are options, unless they are a campaign's with other people's own words among them.
+    if not offered:
+        if sentences and sentences >= len(tail) / 2 and (writes or sentences > 1 or len(options) == 1):
+            return False, "repeated answers among others in people's own words"
+        stock = sum(count for option, count in options.items() if is_scale_point(option)) > evidence.said.total() / 3
+        stopped = evidence.share(lambda cell: cell.endswith((".", "!"))) > 0.8
+        wordy = mean_length(options) >= (3 if writes or stopped else 8)
+        if not stock and not chooses and (wordy or (writes and len(tail) > len(options))):
+            return False, "repeated sentences"
+    return True, "a set of options, and some written in" if len(tail) > _FEW else "a set of options"
+
+
+def _picked(evidence: Evidence, splitter: Splitter | None) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for cell, count in evidence.cells.items():
+        for option in splitter.split(cell) if splitter else [cell]:
+            counts[option] += count
+    return counts
+
+
+def _by_shared_options(guess: Guess, options: set[str]) -> Guess:
+    """A branch that few people reached shows no repeats, but may offer the options of a question that many did."""
+    evidence = guess.evidence
+    rare = evidence.answered <= min(2 * _FEW, len(guess.column.values) / 10)
+    if guess.role != "free_text" or guess.column.open_ended or not rare:
+        return guess
+    if (
+        evidence.share(lambda cell: fold(cell)[:_OPENING] in options and not is_scale_point(cell)) >= 0.5
+        and evidence.said
+    ):
+        return replace(guess, role="closed", reason="the options of another question")
+    return guess
