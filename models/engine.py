@@ -32,11 +32,17 @@ class Proposal:
     description: str
     candidates: tuple[int, ...]
     """The positions of the candidates that it covers."""
+    merged: tuple[int, ...] = ()
+    """For a shortlist theme, its positions in the longlist. The default is every entry that shares a candidate."""
+    points: tuple[str, ...] = ()
+    """Where a candidate held several views: the exemplars that make this one."""
+    share: float = 1.0
+    """Roughly how much of its candidates makes this point."""
 
 
 @dataclass(frozen=True)
 class Proposals:
-    """The longlist, and the shortlist that condenses it. An entry merged into another shares candidates with it."""
+    """The longlist, and the shortlist that condenses it."""
 
     longlist: tuple[Proposal, ...]
     shortlist: tuple[Proposal, ...]

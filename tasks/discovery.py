@@ -1,9 +1,11 @@
 """Discovering one question's themes, or taking them from a file."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from itertools import chain, count, islice, zip_longest
+from math import ceil
 
 import polars as pl
 
@@ -43,9 +45,16 @@ def discover_question(
     embedder = embedder_for(workspace, question_id)
     candidates = find_candidates(question, list(passages.values()), embedder, settings.discovery, seed=settings.seed)
     proposals = engine.propose(question, candidates, settings.discovery.max_themes) if candidates else Proposals((), ())
-    shortlist, longlist = _as_themes(proposals, candidates, _authors(answers, pieces), history)
+    as_theme = partial(_as_theme, candidates=candidates, passages=passages, authors=_authors(answers, pieces))
+    longlist = _keyed([as_theme(proposal) for proposal in proposals.longlist], "L")
+    condensed = [
+        replace(as_theme(proposal), sources=tuple(longlist[n].key for n in _merged(proposal, proposals.longlist)))
+        for proposal in proposals.shortlist
+    ]
+    shortlist = _keyed(condensed, "T", [theme for version in history for theme in version.themes])
+    lists = tuple(shortlist.values()), tuple(longlist.values())
     author = f"{engine.name} engine ({engine.model})"
-    draft = ThemeSet(question_id, len(history) + 1, shortlist, longlist, "discovered", author, inputs=inputs)
+    draft = ThemeSet(question_id, len(history) + 1, *lists, "discovered", author, inputs=inputs)
     return themes.add(store, draft)
 
 
@@ -69,29 +78,28 @@ def _authors(answers: pl.DataFrame, pieces: dict[str, list[Passage]]) -> dict[st
     return authors
 
 
-def _as_themes(
-    proposals: Proposals, candidates: Sequence[Candidate], authors: dict[str, list[str]], history: Sequence[ThemeSet]
-) -> tuple[tuple[Theme, ...], tuple[Theme, ...]]:
-    """Give proposals their keys, examples and counts. A theme found again keeps its key; no other key is reused."""
+def _as_theme(
+    proposal: Proposal, candidates: Sequence[Candidate], passages: dict[str, Passage], authors: dict[str, list[str]]
+) -> Theme:
+    """The proposal with its examples and count, and as yet no key."""
+    # Taking from each candidate in turn shows every side of a merged theme.
+    in_turn = chain.from_iterable(zip_longest(*(candidates[n].members for n in proposal.candidates)))
+    members = [key for key in dict.fromkeys(in_turn) if key is not None]
+    members.sort(key=lambda key: not any(point in passages[key].text for point in proposal.points))
+    examples = tuple(islice(dict.fromkeys(authors[key][0] for key in members), EXAMPLES))
+    estimate = ceil(proposal.share * len({author for key in members for author in authors[key]}))
+    return Theme("", proposal.name, proposal.description, "discovered", (), examples, estimate)
 
-    def unkeyed(proposal: Proposal) -> Theme:
-        # Taking from each candidate in turn shows every side of a merged theme.
-        in_turn = chain.from_iterable(zip_longest(*(candidates[n].members for n in proposal.candidates)))
-        members = [key for key in dict.fromkeys(in_turn) if key is not None]
-        examples = tuple(islice(dict.fromkeys(authors[key][0] for key in members), EXAMPLES))
-        estimate = len({author for key in members for author in authors[key]})
-        return Theme("", proposal.name, proposal.description, "discovered", (), examples, estimate)
 
-    def keyed(listed: Iterable[Proposal], prefix: str, earlier: Sequence[Theme]) -> list[tuple[Theme, Proposal]]:
-        taken = {theme.key for theme in earlier}
-        found_before = {theme.name: theme.key for theme in earlier}
-        fresh = (key for n in count(1) if (key := f"{prefix}{n:02}") not in taken)
-        ranked = sorted(((unkeyed(p), p) for p in listed), key=lambda pair: (-(pair[0].estimate or 0), pair[0].name))
-        return [(replace(theme, key=found_before.pop(theme.name, "") or next(fresh)), p) for theme, p in ranked]
+def _keyed(listed: Sequence[Theme], prefix: str, earlier: Sequence[Theme] = ()) -> dict[int, Theme]:
+    """Themes by position, largest first. One found again keeps its key, and no other key is ever reused."""
+    taken = {theme.key for theme in earlier}
+    found_before = {theme.name: theme.key for theme in earlier}
+    fresh = (key for n in count(1) if (key := f"{prefix}{n:02}") not in taken)
+    ranked = sorted(enumerate(listed), key=lambda pair: (-(pair[1].estimate or 0), pair[1].name))
+    return {n: replace(theme, key=found_before.pop(theme.name, "") or next(fresh)) for n, theme in ranked}
 
-    longlist = keyed(proposals.longlist, "L", [])
-    shortlist = [
-        replace(theme, sources=tuple(t.key for t, entry in longlist if set(entry.candidates) & set(p.candidates)))
-        for theme, p in keyed(proposals.shortlist, "T", [theme for version in history for theme in version.themes])
-    ]
-    return tuple(shortlist), tuple(theme for theme, _ in longlist)
+
+def _merged(proposal: Proposal, longlist: Sequence[Proposal]) -> Sequence[int]:
+    covered = set(proposal.candidates)
+    return proposal.merged or [n for n, entry in enumerate(longlist) if covered.intersection(entry.candidates)]

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from consultflow.data.records import Passage, ThemeSet
+from consultflow.data.records import MappingRun, Passage, ThemeSet
 from consultflow.data.store import mappings, reviews, themes
 from consultflow.data.store.database import Store
 from consultflow.models.engine import Example
@@ -21,13 +21,17 @@ def examples_for(
     and could not be held out from the other senders' answers.
     """
     run = mappings.current_run(store, theme_set.question_id)
-    if run and not learn and _same_keys(store, run.theme_version, theme_set):
+    if run and set(themes.get(store, run.question_id, run.theme_version).keys) != set(theme_set.keys):
+        run = None
+    if run and not learn:
         rows = [(key, *labels) for key, labels in run.training.items()]
     else:
         loaded = reviews.load(store, theme_set.question_id, theme_set.version)
         verdicts = reviews.verdicts(loaded.filter(~pl.col("simulated")))
         keyed = verdicts.join(answers.select("respondent_id", "key"), on="respondent_id", maintain_order="left")
-        rows = keyed.unique("key", keep="first").select("key", "themes", "suggested", "unseen").rows()
+        distinct = keyed.unique("key", keep="first").select("key", "themes", "suggested", "unseen").rows()
+        said = _first_answers(store, run) if run and distinct else {}
+        rows = [(k, chosen, said.get(k) if shown is None else shown, unseen) for k, chosen, shown, unseen in distinct]
     return [
         Example(corpus[key], tuple(chosen), None if suggested is None else tuple(suggested), tuple(unseen))
         for key, chosen, suggested, unseen in sorted(rows)
@@ -40,5 +44,7 @@ def training_record(examples: Sequence[Example]) -> dict[str, Any]:
     return {example.passage.key: [example.themes, example.suggested, example.unseen] for example in examples}
 
 
-def _same_keys(store: Store, version: int, theme_set: ThemeSet) -> bool:
-    return set(themes.get(store, theme_set.question_id, version).keys) == set(theme_set.keys)
+def _first_answers(store: Store, run: MappingRun) -> dict[str, list[str] | None]:
+    """What the engine said before it learnt from each review. Using a later answer would change every rerun."""
+    answered = mappings.load(store, run.id).filter(pl.col("failure").is_null()).select("key", "themes")
+    return dict(answered.iter_rows()) | {key: suggested for key, (_, suggested, _) in run.training.items()}

@@ -125,6 +125,9 @@ def discover(
 def map_command(
     workspace: WorkspaceOption,
     learn: Annotated[bool, typer.Option(help="Learn from new reviews, which can map every response again.")] = True,
+    question: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Map only this question. Repeatable.")
+    ] = None,
     wait: Annotated[float, typer.Option(min=0, metavar="SECONDS", help="How long to wait for another run.")] = 0,
     engine: EngineOption = None,
     model: ModelOption = None,
@@ -137,7 +140,7 @@ def map_command(
     from consultflow.flows.analyse import map_responses
 
     with summarised(opened):
-        map_responses(str(opened.root), learn, wait)
+        map_responses(str(opened.root), learn, wait, question_ids=question)
 
 
 @app.command()
