@@ -2,14 +2,14 @@
 
 The estimate is `weight * raw + mean(reviewer - weight * model)`. For a yes-or-no label the weight of least variance
 is the reviewers' rate where the model said yes, less their rate where it said no. The estimate is then those two
-rates averaged over all responses, so its interval can be built from two score intervals, which never collapse.
+rates averaged over all responses, so its interval can be built from two binomial intervals, which never collapse.
 """
 
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 import polars as pl
+from scipy.special import betaincinv
 
 from consultflow.data.store.coded import Coded
 from consultflow.evaluation.answers import answers_of, keys_of
@@ -72,10 +72,9 @@ def tally(labels: Labels, strata: Strata) -> Cells:
 def estimate(cells: Cells, *, confidence: float = 0.95) -> tuple[Numbers, Numbers, Numbers]:
     """Each key's corrected share, and the ends of its interval.
 
-    Each cell gets a Wilson interval with a finite-population correction. Their distances from the estimate are added
+    Each cell gets a Jeffreys interval with a finite-population correction. Their distances from the estimate are added
     in squares, each side on its own (the method of variance estimates recovery).
     """
-    z = NormalDist().inv_cdf((1 + confidence) / 2)
     total = np.maximum(cells.responses.sum(axis=(0, 1)), 1)
     weight = cells.responses / total
     sampled = cells.reviews > 0
@@ -83,11 +82,11 @@ def estimate(cells: Cells, *, confidence: float = 0.95) -> tuple[Numbers, Number
     # With no review in a cell the model's answer stands, and the interval allows any rate.
     rate = np.where(sampled, cells.confirmed / reviews, np.array([[0.0], [1.0]]))
     unreviewed = cells.responses - cells.reviews
-    spread = z**2 * unreviewed / np.maximum(cells.responses - 1, 1) / reviews
-    centre = (rate + spread / 2) / (1 + spread)
-    half = np.sqrt(spread * rate * (1 - rate) + spread**2 / 4) / (1 + spread)
-    below = np.where(sampled, rate - (centre - half), rate)
-    above = np.where(sampled, centre + half - rate, 1 - rate)
+    effective = reviews * np.maximum(cells.responses - 1, 1) / np.where(unreviewed > 0, unreviewed, 1)
+    tail = (1 - confidence) / 2
+    lower, upper = (betaincinv(effective * rate + 0.5, effective * (1 - rate) + 0.5, q) for q in (tail, 1 - tail))
+    below = np.where(sampled, np.maximum(rate - lower, 0), rate) * (unreviewed > 0)
+    above = np.where(sampled, np.maximum(upper - rate, 0), 1 - rate) * (unreviewed > 0)
 
     share = (weight * rate).sum(axis=(0, 1))
     least = cells.confirmed.sum(axis=(0, 1)) / total

@@ -33,10 +33,15 @@ def draw_sample(workspace: Workspace, question_id: str, phase: str, size: int) -
 
 
 def cut_off(workspace: Workspace, view: Coded) -> datetime | None:
-    """The moment after which a response is late: `dip_after`, or when the themes were last discovered or given."""
+    """The moment after which a response is late: `dip_after`, or else when the themes were made."""
     if after := workspace.settings.evaluation.dip_after:
         moment = after if isinstance(after, datetime) else datetime.combine(after, time.max)
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return themes_made(workspace, view)
+
+
+def themes_made(workspace: Workspace, view: Coded) -> datetime | None:
+    """When the themes were last discovered or given. Later edits do not read the responses afresh."""
     if view.theme_set is None:
         return None
     versions = themes.history(workspace.store, view.question.id)[: view.theme_set.version]

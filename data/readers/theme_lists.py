@@ -1,0 +1,102 @@
+"""Lists of theme keys as people write them in a cell: `A;B`, `A, B`, `A B`, `A and B`, `['A', 'B']`, or `-` for none."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from consultflow.data.readers.names import squash
+from consultflow.data.records import NO_REASON, OTHER, RESERVED
+from consultflow.errors import InputError
+
+_RESERVED = {squash(name): key for key in RESERVED for name in (key, RESERVED[key])} | {"noreason": NO_REASON}
+_NONE = re.compile(r"[-‐‑‒–—−]+|none|no themes?", re.IGNORECASE)
+_FIRM = re.compile(r"[;|\r\n\t]")
+_LOOSE = re.compile(r"\s*[/+&]\s*|\s+and\s+|\s+")
+_CODE = re.compile(rf"[A-Z]{{1,2}}|[a-z]|[A-Za-z_]*\d[\w.-]*|{OTHER}|{NO_REASON}")
+_EDGES = " \u00a0\u200b'\"‘’“”"
+_SHOWN_PROBLEMS = 20
+
+
+def known_keys(cell: str, names: Mapping[str, str]) -> tuple[list[str], list[str]]:
+    """The keys that a cell gives, by key or by name and in any case, and whatever in it is neither."""
+    spellings = {_fold(name): key for key, name in names.items()} | {_fold(key): key for key in names}
+
+    def key_of(text: str) -> str | None:
+        return text if text in names else spellings.get(_fold(text)) or _RESERVED.get(squash(text))
+
+    keys, unknown = [], []
+    for piece in [cell] if key_of(cell) else _pieces(cell):
+        for item in [piece] if key_of(piece) else _split(piece, ","):
+            parts = [item] if key_of(item) else _loosely(item)
+            if all(found := [key_of(part) or key_of(part.rstrip(".")) for part in parts]):
+                keys += [key for key in found if key]
+            elif not _NONE.fullmatch(item):
+                several = all(key or _CODE.fullmatch(part) for part, key in zip(parts, found, strict=True))
+                unknown += [part for part, key in zip(parts, found, strict=True) if not key] if several else [item]
+    return list(dict.fromkeys(keys)), unknown
+
+
+def open_keys(cells: Sequence[str]) -> dict[str, list[str]]:
+    """The keys in each cell, when there is no list of themes and a key may be a phrase.
+
+    Spaces separate only codes such as `A` or `T01`. Commas separate anything, unless other cells use semicolons and
+    show that the comma belongs to a name. Keys that differ only in case take the spelling that comes first.
+    """
+    firm = any(";" in cell or "|" in cell for cell in cells)
+    alone = {_fold(piece) for cell in cells for piece in _pieces(cell) if "," not in piece}
+    spellings: dict[str, str] = {}
+
+    def codes(text: str) -> list[str]:
+        parts = _loosely(text)
+        return parts if all(map(_CODE.fullmatch, parts)) and text.upper() != "N/A" else [text]
+
+    def items(piece: str) -> list[str]:
+        parts = [code for part in _split(piece, ",") for code in codes(part)]
+        plain = all(_fold(part) in alone or _CODE.fullmatch(part) or squash(part) in _RESERVED for part in parts)
+        return parts if plain or not firm else [piece]
+
+    def keys(cell: str) -> list[str]:
+        found = (item for piece in _pieces(cell) for item in items(piece) if not _NONE.fullmatch(item))
+        return list(dict.fromkeys(_RESERVED.get(squash(k)) or spellings.setdefault(_fold(k), k) for k in found))
+
+    return {cell: keys(cell) for cell in cells}
+
+
+def refuse(where: object, problems: Iterable[tuple[int, str]], ending: str) -> None:
+    """Raise one error for all the rows at fault, if there are any."""
+    rows: dict[str, list[int]] = {}
+    for row, problem in sorted(problems):
+        rows.setdefault(problem, []).append(row)
+    lines = [f"{_rows(numbers)}: {problem}" for problem, numbers in list(rows.items())[:_SHOWN_PROBLEMS]]
+    if len(rows) > _SHOWN_PROBLEMS:
+        lines.append(f"and {len(rows) - _SHOWN_PROBLEMS:,} more problems")
+    if lines:
+        raise InputError("\n  ".join([f"{where} cannot be used.", *lines]) + f"\n{ending}")
+
+
+def quoted(value: str) -> str:
+    """A cell for an error message. A long one may be a response in the wrong column, so it is not repeated."""
+    return repr(value) if len(value) <= 40 else f"(a text of {len(value):,} characters)"
+
+
+def _rows(numbers: list[int]) -> str:
+    more = f" and {len(numbers) - _SHOWN_PROBLEMS:,} more" if len(numbers) > _SHOWN_PROBLEMS else ""
+    return f"row{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:_SHOWN_PROBLEMS]))}{more}"
+
+
+def _pieces(cell: str) -> list[str]:
+    cell = cell.strip()
+    if cell[:1] + cell[-1:] in ("[]", "{}", "()"):
+        cell = cell[1:-1]
+    return [piece for part in _FIRM.split(cell) if (piece := part.strip(_EDGES + ","))]
+
+
+def _split(text: str, separator: str) -> list[str]:
+    return [item for part in text.split(separator) if (item := part.strip(_EDGES))]
+
+
+def _loosely(text: str) -> list[str]:
+    return [item for part in _LOOSE.split(text) if (item := part.strip(_EDGES)) and item != "and"] or [text]
+
+
+def _fold(text: str) -> str:
+    return " ".join(text.casefold().split())

@@ -1,0 +1,73 @@
+"""A seeded percentile bootstrap of means, which resamples respondents so that one person's answers move together."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from consultflow.evaluation.figures import Undefined
+from consultflow.evaluation.labels import Numbers
+
+_CELLS_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    """NaN when no row defines it."""
+    draws: Numbers
+    respondents: int
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        """Estimates from one call to `Bootstrap.means` share their resamples, so their difference is paired."""
+        return Estimate(self.value - other.value, self.draws - other.draws, min(self.respondents, other.respondents))
+
+    def point(self, reason: str) -> float | Undefined:
+        return Undefined(reason) if np.isnan(self.value) else self.value
+
+    def interval(self, reason: str) -> list[float] | Undefined:
+        if np.isnan(self.value):
+            return Undefined(reason)
+        if self.respondents < 2:
+            return Undefined("an interval needs at least two respondents")
+        return [float(end) for end in np.nanpercentile(self.draws, [2.5, 97.5])]
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    resamples: int = 1000
+    seed: int = 0
+
+    def means(self, rows: pl.DataFrame, **values: pl.Expr) -> dict[str, Estimate]:
+        """The mean of each expression over the rows where it is not null."""
+        sums = {f"sum {name}": pl.col(name).sum() for name in values}
+        counts = {f"count {name}": pl.col(name).count() for name in values}
+        measured = rows.select("respondent_id", **{name: value.cast(pl.Float64) for name, value in values.items()})
+        people = measured.group_by("respondent_id").agg(**sums, **counts).drop("respondent_id")
+        kinds, people_of_kind = alike(people)
+        totals = np.vstack([people_of_kind @ kinds, *(weights @ kinds for weights in self.weights(people_of_kind))])
+        with np.errstate(invalid="ignore"):
+            means = totals[:, : len(values)] / totals[:, len(values) :]
+        respondents = people_of_kind @ (kinds[:, len(values) :] > 0)
+        return {name: Estimate(float(means[0, n]), means[1:, n], int(respondents[n])) for n, name in enumerate(values)}
+
+    def weights(self, sizes: Numbers) -> Iterator[Numbers]:
+        """Blocks with a row per resample, saying how many members of each kind it drew."""
+        total = int(sizes.sum())
+        if not total:
+            yield np.zeros((self.resamples, 0))
+            return
+        generator = np.random.default_rng(self.seed)
+        block = max(1, _CELLS_AT_ONCE // len(sizes))
+        for start in range(0, self.resamples, block):
+            yield generator.multinomial(total, sizes / total, min(block, self.resamples - start)).astype(float)
+
+
+def alike(rows: pl.DataFrame) -> tuple[Numbers, Numbers]:
+    """The distinct rows, sorted, and how often each occurs.
+
+    Drawing counts of these is the same as drawing rows, but is far quicker and does not depend on the rows' order.
+    """
+    grouped = rows.group_by(rows.columns).len("rows alike").sort(rows.columns).cast(pl.Float64).to_numpy()
+    return grouped[:, :-1], grouped[:, -1]

@@ -1,0 +1,119 @@
+"""Whether the model, or the list of themes, serves some groups of people worse than others."""
+
+from statistics import NormalDist
+
+import numpy as np
+import polars as pl
+from scipy.special import chdtrc, stdtrit
+
+from consultflow.evaluation.bootstrap import Bootstrap, Estimate, alike
+from consultflow.evaluation.figures import Figures, Undefined
+from consultflow.evaluation.labels import Numbers
+from consultflow.evaluation.scores import NO_THEMES, reported
+from consultflow.evaluation.shares import NOT_EVALUATED
+from consultflow.settings.evaluation import EvaluationSettings
+
+DIFFERS = "differs"
+SIMILAR = "similar"
+INCONCLUSIVE = "inconclusive"
+TOO_FEW = "too few reviews"
+MAX_GROUPS = 60
+
+_FALSE_ALARMS = 0.01  # For each column, since a consultation has several.
+_MEASURES = {"f1": pl.col("f1"), "changed": ~pl.col("identical"), "other": pl.col("other")}
+_TEST = ("chi2", "p", "cramers_v", "cramers_v_ci")
+
+
+def equality(scores: pl.DataFrame, members: pl.Series, settings: EvaluationSettings, bootstrap: Bootstrap) -> Figures:
+    """`members` lists the groups of each row of `scores`. Rows with none are left out, and counted."""
+    rows = (
+        scores.select("respondent_id", **_MEASURES).with_columns(group=members).filter(pl.col("group").list.len() > 0)
+    )
+    names = sorted(rows["group"].explode().unique())
+    summary = {"reviewed": rows.height, "not_given": scores.height - rows.height}
+    if not names or len(names) > MAX_GROUPS:
+        reason = f"it has more than {MAX_GROUPS} groups" if names else "no reviewed response has a group"
+        untested = dict.fromkeys(_TEST, Undefined(reason if scores.height else NOT_EVALUATED))
+        return summary | untested | {"sparse": False, "verdict": TOO_FEW, "groups": []}
+
+    # With two groups, each against the rest is one comparison made twice.
+    tests = len(_MEASURES) * (len(names) if len(names) > 2 else 1)
+    groups = [_group(rows, name, tests, settings, bootstrap) for name in names]
+    verdicts = {group["verdict"] for group in groups}
+    verdict = DIFFERS if DIFFERS in verdicts else verdicts.pop() if len(verdicts) == 1 else INCONCLUSIVE
+    return summary | _association(rows, names, bootstrap) | {"verdict": verdict, "groups": groups}
+
+
+def chi_squared(tables: Numbers) -> Numbers:
+    """Pearson's statistic over the last two axes, with no continuity correction. Empty rows add nothing."""
+    expected = _expected(tables)
+    return np.asarray(((tables - expected) ** 2 / np.where(expected > 0, expected, 1)).sum(axis=(-2, -1)))
+
+
+def _expected(tables: Numbers) -> Numbers:
+    margins = tables.sum(axis=-1, keepdims=True) * tables.sum(axis=-2, keepdims=True)
+    return np.asarray(margins / np.maximum(tables.sum(axis=(-2, -1), keepdims=True), 1))
+
+
+def _group(rows: pl.DataFrame, name: str, tests: int, settings: EvaluationSettings, bootstrap: Bootstrap) -> Figures:
+    inside = pl.col("group").list.contains(pl.lit(name))
+    sides = {"in": inside, "out": ~inside}
+    means = bootstrap.means(rows, **{f"{s} {m}": pl.when(side).then(m) for s, side in sides.items() for m in _MEASURES})
+    figures: Figures = {"group": name, "reviewed": rows.filter(inside).height}
+    figures |= {"respondents": means["in changed"].respondents}
+    findings = {}
+    for measure in _MEASURES:
+        own, rest = means[f"in {measure}"], means[f"out {measure}"]
+        figures |= reported(measure, own, NO_THEMES if measure == "f1" else "no reviewer was offered today's themes")
+        figures |= reported(f"{measure}_gap", own - rest, "there is nothing to compare it with")
+        findings[measure] = _finding(own, rest, tests, settings)
+    found = set(findings.values())
+    verdict = DIFFERS if DIFFERS in found else found.pop() if len(found) == 1 else INCONCLUSIVE
+    differing = [measure for measure, finding in findings.items() if finding == DIFFERS]
+    return figures | {"small": figures["respondents"] < settings.min_group, "verdict": verdict, "differs_in": differing}
+
+
+def _finding(own: Estimate, rest: Estimate, tests: int, settings: EvaluationSettings) -> str:
+    gap = own - rest
+    if gap.respondents < settings.min_group:
+        return TOO_FEW
+    # A small group in which a rare event never happens has no spread of its own, so it is given its rival's.
+    spreads = [float(np.nanvar(side.draws)) * side.respondents for side in (own, rest)]
+    pooled = np.average(spreads, weights=[own.respondents, rest.respondents])
+    error = np.sqrt(max(float(np.nanvar(gap.draws)), pooled * (1 / own.respondents + 1 / rest.respondents)))
+    size = abs(gap.value)
+    if size >= settings.equality_margin and size > error * stdtrit(gap.respondents - 1, 1 - _FALSE_ALARMS / 2 / tests):
+        return DIFFERS
+    # With no events at all the error is zero, and the rule of three says how large a gap could still hide.
+    reach = max(NormalDist().inv_cdf(0.975) * error, 3 / gap.respondents)
+    return SIMILAR if size + reach < settings.equality_margin else INCONCLUSIVE
+
+
+def _association(rows: pl.DataFrame, names: list[str], bootstrap: Bootstrap) -> Figures:
+    """The test of association between group and the reviewers' use of OTHER."""
+    rows = rows.drop_nulls("other")
+    if (rows["group"].list.len() > 1).any():
+        return _untestable("people may belong to several of these groups, and the test needs one each")
+    group = pl.col("group").list.first()
+    cells = [(group == pl.lit(name)) & (pl.col("other") == used) for name in names for used in (1, 0)]
+    people = rows.group_by("respondent_id").agg(cell.sum().alias(f"cell {n}") for n, cell in enumerate(cells))
+    kinds, sizes = alike(people.drop("respondent_id"))
+    table = (sizes @ kinds).reshape(-1, 2)
+    table = table[table.any(axis=1)]
+    if len(table) < 2:
+        return _untestable("it needs at least two groups")
+    if not table.any(axis=0).all():
+        return _untestable("reviewers gave OTHER to none of these responses, or to all")
+    statistic = float(chi_squared(table))
+    drawn = np.vstack([weights @ kinds for weights in bootstrap.weights(sizes)]).reshape(bootstrap.resamples, -1, 2)
+    return {
+        "chi2": statistic,
+        "p": float(chdtrc(len(table) - 1, statistic)),
+        "cramers_v": float(np.sqrt(statistic / table.sum())),
+        "cramers_v_ci": np.percentile(np.sqrt(chi_squared(drawn) / np.maximum(drawn.sum(axis=(1, 2)), 1)), [2.5, 97.5]),
+        "sparse": bool(_expected(table).min() < 5),
+    }
+
+
+def _untestable(reason: str) -> Figures:
+    return {**dict.fromkeys(_TEST, Undefined(reason)), "sparse": False}

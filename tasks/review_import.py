@@ -1,0 +1,161 @@
+"""Review sheets coming back: every row is checked, and then all are saved or none."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from consultflow.data.readers.reviews import PHASE_HINT, SheetRow, phase_of, read_reviews, seconds_of
+from consultflow.data.readers.theme_lists import known_keys, quoted, refuse
+from consultflow.data.records import Phase, Question, Review, ThemeSet, now
+from consultflow.data.store import mappings, responses, reviews, samples, themes
+from consultflow.data.store.database import Store
+from consultflow.data.workspace import Workspace
+from consultflow.errors import InputError
+from consultflow.evaluation.answers import RANDOM_PHASES
+from consultflow.tasks.evaluation import open_questions
+from consultflow.tasks.review_sheets import SAME, reference
+
+
+@dataclass(frozen=True)
+class Imported:
+    new: int
+    unchanged: int
+    random: int
+    targeted: int
+    empty: int
+    """Rows with nothing under `themes`."""
+    not_counted: int
+    """Reviews of blank or withdrawn answers, which are kept but feed nothing."""
+
+
+@dataclass(frozen=True)
+class _Known:
+    """What the store holds for one question."""
+
+    question_id: str
+    versions: dict[int, ThemeSet]
+    current: int
+    answers: dict[str, tuple[str, bool]]
+    """Each respondent's content key, and whether the answer counts."""
+    drawn: dict[str, str]
+
+
+class _Refused(Exception):
+    """What is wrong with one row."""
+
+
+def import_reviews(
+    workspace: Workspace, path: Path, *, targeted: bool = False, reviewer: str | None = None
+) -> Imported:
+    """Reviews count as randomly drawn unless `targeted`, or unless their phase is `doubtful` or `settled`."""
+    rows = read_reviews(path)
+    asked = {name.casefold(): q for q in open_questions(workspace) for name in (q.text.strip(), q.id)}
+    known: dict[str, _Known] = {}
+    batch: dict[tuple[str, str, str], tuple[SheetRow, Review]] = {}
+    problems = []
+    for row in (row for row in rows if row.themes):
+        try:
+            question = asked.get((row.question_id or "").casefold())
+            if question is None:
+                ids = ", ".join(dict.fromkeys(q.id for q in asked.values()))
+                raise _Refused(f"there is no question {quoted(row.question_id or '')}; use one of {ids}")
+            if question.id not in known:
+                known[question.id] = _load(workspace.store, question)
+            review = _review(row, known[question.id], reviewer, targeted)
+            first_row, first = batch.setdefault((question.id, review.respondent_id, review.reviewer), (row, review))
+            if set(first.themes) != set(review.themes):
+                raise _Refused(f"row {first_row.row} gives this reviewer's other themes for the same response")
+        except _Refused as problem:
+            problems.append((row.row, str(problem)))
+    refuse(path, problems, "Nothing was imported. Correct these rows and import the file again.")
+    if not batch:
+        raise InputError(f"{path} has no reviews: its themes column is empty. Write theme keys there, or - for none.")
+
+    reviewers, moment = Counter(key[:2] for key in batch), now()
+    final = [
+        replace(review, saved_at=moment, phase="double")
+        if not row.phase and review.phase == "single" and reviewers[key[:2]] > 1
+        else replace(review, saved_at=moment)
+        for key, (row, review) in batch.items()
+    ]
+    new = reviews.add(workspace.store, final)
+    random = sum(review.draw == "random" for review in final)
+    idle = sum(not known[review.question_id].answers[review.respondent_id][1] for review in final)
+    return Imported(new, len(final) - new, random, len(final) - random, sum(not row.themes for row in rows), idle)
+
+
+def _load(store: Store, question: Question) -> _Known:
+    run, in_force = mappings.current_run(store, question.id), themes.in_force(store, question.id)
+    answers = responses.load(store, question.id).select("respondent_id", "key", "blank", "withdrawn").iter_rows()
+    return _Known(
+        question.id,
+        {version.version: version for version in themes.history(store, question.id)},
+        run.theme_version if run else in_force.version if in_force else 0,
+        {i: (key, not (blank or withdrawn)) for i, key, blank, withdrawn in answers},
+        samples.phases(store, question.id),
+    )
+
+
+def _review(row: SheetRow, known: _Known, default_reviewer: str | None, targeted: bool) -> Review:
+    respondent_id = row.respondent_id or ""
+    if respondent_id not in known.answers:
+        lost_zeros = respondent_id.isdecimal() and any(i.lstrip("0") == respondent_id for i in known.answers)
+        hint = " (a spreadsheet may have dropped its leading zeros; format the column as text)" * lost_zeros
+        raise _Refused(f"there is no respondent {quoted(respondent_id)}{hint}")
+    if not (reviewer := row.reviewer or (default_reviewer or "").strip()):
+        raise _Refused("the reviewer is not named; fill in a reviewer column, or give --reviewer")
+    theme_set = _offered(row, known, known.answers[respondent_id][0])
+    phase = _phase(row.phase or known.drawn.get(respondent_id, "single"), targeted)
+    seconds = seconds_of(row.seconds) if row.seconds else None
+    if row.seconds and seconds is None:
+        raise _Refused(f"seconds is {quoted(row.seconds)}; write a number such as 12.5")
+
+    suggested = _keys(row.suggested, theme_set) if row.suggested else None
+    if (row.themes or "").casefold() != SAME or SAME in map(str.casefold, theme_set.keys):
+        chosen = _keys(row.themes or "", theme_set)
+    elif suggested is None:
+        raise _Refused(f"themes is {SAME!r}, but nothing was suggested; write the keys")
+    else:
+        chosen = suggested
+    return Review(
+        known.question_id,
+        respondent_id,
+        reviewer,
+        chosen,
+        theme_set.version,
+        phase,
+        "random" if phase in RANDOM_PHASES else "targeted",
+        suggested,
+        row.note or "",
+        seconds=seconds,
+    )
+
+
+def _offered(row: SheetRow, known: _Known, content_key: str) -> ThemeSet:
+    """The themes that the sheet went out with, or else those that the outputs show."""
+    if not known.current:
+        raise _Refused(f"{known.question_id} has no themes yet; run consultflow discover first")
+    if not row.reference:
+        return known.versions[known.current]
+    parts = re.fullmatch(r"v(\d{1,6})-[0-9a-f]{8}", row.reference.lower())
+    if not parts or int(parts[1]) not in known.versions:
+        raise _Refused("the reference is not one that this workspace wrote; restore it, or clear the cell")
+    if parts[0] != reference(int(parts[1]), content_key):
+        raise _Refused("the response has changed since the sheet was made, or the ids were moved; remove the row")
+    return known.versions[int(parts[1])]
+
+
+def _phase(cell: str, targeted: bool) -> Phase:
+    phase = phase_of(cell)
+    if phase is None:
+        raise _Refused(f"phase is {quoted(cell)}; write {PHASE_HINT}")
+    return "doubtful" if targeted and phase in RANDOM_PHASES else phase
+
+
+def _keys(cell: str, theme_set: ThemeSet) -> tuple[str, ...]:
+    keys, unknown = known_keys(cell, theme_set.names)
+    if unknown:
+        listed = ", ".join(theme_set.names)
+        raise _Refused(f"{theme_set.question_id} has no theme {', '.join(map(quoted, unknown))}; its keys are {listed}")
+    return tuple(keys)
