@@ -1,6 +1,5 @@
 """The main flows. Each takes paths, ends where a person must act, and does only what is new."""
 
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -11,7 +10,8 @@ from prefect import flow
 from consultflow.data.store import questions, themes
 from consultflow.data.store.intake import Intake
 from consultflow.data.workspace import Workspace
-from consultflow.errors import ConsultflowError, IncompleteError, InputError
+from consultflow.errors import ConsultflowError, EndpointError, IncompleteError, InputError
+from consultflow.flows.cluster import cluster_for
 from consultflow.flows.fan_out import Failures, for_each, raise_for
 from consultflow.progress import console, progress
 from consultflow.tasks.discovery import discover_question
@@ -32,12 +32,12 @@ def working_on(workspace: str, name: str, wait: float = 0) -> Iterator[tuple[Wor
 
 
 @flow(name="consultflow-ingest", persist_result=False)
-def ingest(input_path: str, workspace: str) -> Intake:
+def ingest(input_path: str, workspace: str, unattended: bool = False) -> Intake:
     """Read an export into the workspace."""
     Workspace.create(workspace)
     with working_on(workspace, "ingest") as (opened, run):
         with progress("Reading the export"):
-            counts = step(ingest_export)(opened, Path(input_path))
+            counts = step(ingest_export)(opened, Path(input_path), unattended)
         run.log(metrics={f"ingest.{name}": value for name, value in asdict(counts).items()})
         for warning in step(language_warnings)(opened):
             console.print(f"Warning: {warning}")
@@ -45,23 +45,27 @@ def ingest(input_path: str, workspace: str) -> Intake:
 
 
 @flow(name="consultflow-discover", persist_result=False)
-def discover(workspace: str, again: bool = False) -> None:
+def discover(workspace: str, again: bool = False, question_ids: list[str] | None = None) -> None:
     """Draft themes for each question. Themes that people gave, edited or signed off stand, unless `again`."""
-    with working_on(workspace, "discover") as (opened, run):
+    with working_on(workspace, "discover") as (opened, run), cluster_for(opened) as cluster:
 
         def work(question_id: str, child: Run) -> None:
-            with progress(f"Finding themes in {question_id}"):
-                draft = step(_draft_sizes)(opened, question_id, again)
+            if cluster:
+                draft = cluster.run(_draft_sizes, question_id, again)
+            else:
+                with progress(f"Finding themes in {question_id}"):
+                    draft = step(_draft_sizes)(opened, question_id, again)
             child.log(metrics=draft)
 
-        raise_for(for_each(opened, run, "discover", _question_ids(opened), work))
+        ids = _question_ids(opened, question_ids)
+        raise_for(for_each(opened, run, "discover", ids, work, cluster.lanes if cluster else 1))
 
 
 @flow(name="consultflow-map", persist_result=False)
-def map_responses(workspace: str, learn: bool = True, wait: float = 0) -> None:
+def map_responses(workspace: str, learn: bool = True, wait: float = 0, question_ids: list[str] | None = None) -> None:
     """Map what is new against the themes in force, and write the outputs. Fails if any answer did."""
     with working_on(workspace, "map", wait) as (opened, run):
-        ids = _question_ids(opened)
+        ids = _question_ids(opened, question_ids)
         if not any(themes.latest_version(opened.store, question_id) for question_id in ids):
             raise InputError(f"There are no themes yet. Run: consultflow discover --workspace {workspace}")
         raise_for(_map_and_report(opened, run, ids, learn))
@@ -82,41 +86,49 @@ def analyse(input_path: str, workspace: str, themes_path: str | None = None, lea
         counts = ingest(input_path, workspace)
         if themes_path:
             step(adopt_theme_file)(opened, Path(themes_path))
-        try:
-            discover(workspace)
-        except ConsultflowError:
-            # The questions that did get themes are still mapped, and the outputs say which did not.
-            themed = [i for i in _question_ids(opened) if themes.latest_version(opened.store, i)]
-            _map_and_report(opened, run, themed, learn)
-            raise
-        map_responses(workspace, learn)
+        with cluster_for(opened):
+            try:
+                discover(workspace)
+            except ConsultflowError as error:
+                # The questions that did get themes are still mapped, and the outputs say which did not.
+                themed = [i for i in _question_ids(opened) if themes.latest_version(opened.store, i)]
+                _map_and_report(opened, run, [] if isinstance(error, EndpointError) else themed, learn)
+                raise
+            map_responses(workspace, learn)
     return counts
 
 
 def _map_and_report(workspace: Workspace, run: Run, question_ids: list[str], learn: bool) -> Failures:
-    totals = Counter[str]()
+    counted: list[dict[str, int]] = []
 
     def work(question_id: str, child: Run) -> None:
         try:
-            child.log(metrics={"map.passages": step(_map_count)(workspace, question_id, learn)})
+            if cluster:
+                passages = cluster.map_question(question_id, learn)
+            else:
+                passages = step(_map_count)(workspace, question_id, learn)
+            child.log(metrics={"map.passages": passages})
         finally:
             status = step(question_status)(workspace, questions.get(workspace.store, question_id))
             identity = ("engine", "model", "prompt_hash", "data_hash", "theme_version")
             counts = {f"answers.{name}": count for name, count in status.counts.items()}
             child.log({name: getattr(status, name) for name in identity}, counts | {"themes": status.themes})
             run.log({"model": status.model, f"data_hash.{question_id}": status.data_hash})
-            totals.update(counts)
+            counted.append(counts)
         if status.failures:
             reasons = "; ".join(f"{reason} ({count:,})" for reason, count in status.failures.items())
             raise IncompleteError(f"Some answers were not mapped: {reasons}. Run `consultflow map` to try them again.")
 
-    failures = for_each(workspace, run, "map", question_ids, work)
-    run.log(metrics=totals)
+    with cluster_for(workspace) as cluster:
+        failures = for_each(workspace, run, "map", question_ids, work, cluster.lanes if cluster else 1)
+    run.log(metrics={name: sum(counts[name] for counts in counted) for name in set[str]().union(*counted)})
     report(str(workspace.root))
     return failures
 
 
-def _question_ids(workspace: Workspace) -> list[str]:
+def _question_ids(workspace: Workspace, chosen: list[str] | None = None) -> list[str]:
+    if chosen:
+        return [questions.get(workspace.store, question_id).id for question_id in dict.fromkeys(chosen)]
     if ids := [question.id for question in questions.free_text(workspace.store)]:
         return ids
     raise InputError(f"The workspace is empty. Run: consultflow ingest FILE --workspace {workspace.root}")

@@ -9,6 +9,9 @@ def start_prefect() -> None:
     with progress("Starting Prefect"):
         from prefect import get_client
 
+        from consultflow.flows.temporary_server import tether_temporary_server
+
+        tether_temporary_server()
         with get_client(sync_client=True) as client:
             problem = client.api_healthcheck()
     if problem:

@@ -13,15 +13,24 @@ from consultflow.tasks.campaigns import refresh_campaigns
 from consultflow.tasks.discovery import adopt_themes
 
 
-def ingest_export(workspace: Workspace, path: Path) -> Intake:
+def ingest_export(workspace: Workspace, path: Path, unattended: bool = False) -> Intake:
+    """When `unattended`, an export that would withdraw many respondents is refused."""
     store, settings = workspace.store, workspace.settings
     consultation = read_export(path, settings.input)
+    if unattended:
+        intake.check(store, consultation, settings.operations.max_withdrawn)
     # Later exports often have a date in their names, which should not rename the consultation.
     title = settings.title or facts.get(store, "title", consultation.title)
     counts = intake.save(store, replace(consultation, title=title))
     for question in questions.free_text(store):
         refresh_campaigns(workspace, question.id)
     return counts
+
+
+def check_export(workspace: Workspace, path: Path) -> None:
+    """Raise whatever an unattended ingest of this file would. Nothing is stored."""
+    settings = workspace.settings
+    intake.check(workspace.store, read_export(path, settings.input), settings.operations.max_withdrawn)
 
 
 def adopt_theme_file(workspace: Workspace, path: Path) -> None:

@@ -13,7 +13,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError, ProgrammingError
 from sqlalchemy.schema import CreateSchema
 
-from consultflow.errors import SettingsError, StoreError
+from consultflow.errors import ConflictError, SettingsError, StoreError
 
 FORMAT = 1
 """The newest migration's revision."""
@@ -73,6 +73,18 @@ class Store:
         with self.write() as connection:
             while chunk := list(islice(remaining, _ROWS_AT_ONCE)):
                 connection.execute(statement, chunk)
+
+    def compact(self) -> None:
+        """Rewrite the database's files, in which deleted rows otherwise linger."""
+        with self._turn, _explained(), self.engine.connect() as connection:
+            if self._schema:
+                connection.execution_options(isolation_level="AUTOCOMMIT")
+                tables = inspect(connection).get_table_names(schema=self._schema)
+                connection.exec_driver_sql(f"VACUUM FULL {', '.join(tables)}")
+                return
+            connection.exec_driver_sql("VACUUM")
+            if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                raise ConflictError("Another program is reading the store, so old rows remain. Close it and rerun.")
 
     def _migrate(self) -> None:
         if self._format() == FORMAT:

@@ -7,13 +7,16 @@ from itertools import count
 import polars as pl
 from sqlalchemy import select, update
 
-from consultflow.data.records import Consultation, Question, content_key, digest, now
-from consultflow.data.store import facts, questions
+from consultflow.data.records import Consultation, Question, content_key, now
+from consultflow.data.store import erasure, facts, questions
 from consultflow.data.store.database import Store
 from consultflow.data.store.tables import core
+from consultflow.data.store.tables.operations import superseded
 from consultflow.errors import InputError
 
 _PREFIXES = {"free_text": "q", "closed": "c", "demographic": "d"}
+_FEW = 5
+"""So many withdrawals are never suspect, however small the consultation."""
 
 
 @dataclass(frozen=True)
@@ -30,10 +33,9 @@ def save(store: Store, consultation: Consultation) -> Intake:
     """Store the export whole or not at all. Respondents missing from it are marked withdrawn, never deleted."""
     with store.write() as connection:
         consultation = _under_stored_ids(consultation, questions.load(store, retired=True))
-        table = consultation.table
-        if erased := set(connection.scalars(select(core.erasures.c.id_digest))):
-            table = table.filter(pl.Series([digest(i) not in erased for i in table["respondent_id"]]))
+        table = _without_erased(store, consultation)
         facts.put(store, "title", consultation.title)
+        facts.put(store, "ingested_at", now().isoformat())
         connection.execute(update(core.questions).values(active=False))
         rows = (asdict(q) | {"position": n, "active": True} for n, q in enumerate(consultation.questions))
         store.upsert(core.questions, rows)
@@ -47,6 +49,29 @@ def save(store: Store, consultation: Consultation) -> Intake:
     present = set(table["respondent_id"])
     withdrawn = sum(not was_withdrawn and i not in present for i, was_withdrawn in before.items())
     return Intake(len(present), len(present - before.keys()), len(changed), withdrawn)
+
+
+def check(store: Store, consultation: Consultation, max_withdrawn: float) -> None:
+    """Refuse another consultation's file, or one that lacks more than this share of the respondents."""
+    _under_stored_ids(consultation, questions.load(store, retired=True))
+    with store.read() as connection:
+        current = set(connection.scalars(select(core.respondents.c.id).filter_by(withdrawn=False)))
+    missing = len(current - set(consultation.table["respondent_id"]))
+    if missing > max(_FEW, max_withdrawn * len(current)):
+        raise InputError(
+            f"This export lacks {missing:,} of the {len(current):,} respondents, so it may be cut short or out of "
+            "date. If they did withdraw, load it with `consultflow ingest`. Nothing was changed."
+        )
+
+
+def _without_erased(store: Store, consultation: Consultation) -> pl.DataFrame:
+    with store.read() as connection:
+        erased = set(connection.scalars(select(core.erasures.c.id_digest)))
+    if not erased:
+        return consultation.table
+    free_text = [question.id for question in consultation.questions if question.kind == "free_text"]
+    rows = consultation.table.select("respondent_id", *free_text).iter_rows()
+    return consultation.table.filter(pl.Series([erasure.mark(i, texts) not in erased for i, *texts in rows]))
 
 
 def _save_respondents(store: Store, table: pl.DataFrame, choice_ids: list[str]) -> None:
@@ -83,8 +108,14 @@ def _save_responses(store: Store, table: pl.DataFrame, question: Question) -> se
         for answer in answers.iter_rows(named=True)
         if (key := content_key(answer["text"] or "", answer["context"])) != stored.get(answer["respondent_id"])
     ]
+    changed = {str(row["respondent_id"]) for row in fresh} & stored.keys()
+    if changed:
+        earlier = select(*(columns[column.name] for column in superseded.columns)).filter_by(question_id=question.id)
+        with store.read() as connection:
+            rows = [row._asdict() for row in connection.execute(earlier) if row.respondent_id in changed and row.text]
+        store.upsert(superseded, rows)
     store.upsert(core.responses, fresh)
-    return {str(row["respondent_id"]) for row in fresh} & stored.keys()
+    return changed
 
 
 def _under_stored_ids(consultation: Consultation, stored: list[Question]) -> Consultation:

@@ -1,0 +1,83 @@
+"""The flows that run on a schedule, over every workspace that is being looked after."""
+
+from collections.abc import Callable
+
+from prefect import flow, get_run_logger
+from prefect.states import Completed, State
+
+from consultflow.data.workspace import Workspace
+from consultflow.errors import ConsultflowError
+from consultflow.flows import events
+from consultflow.flows.analyse import ingest, map_responses
+from consultflow.flows.deploy import watched
+from consultflow.flows.evaluate import evaluate
+from consultflow.flows.fan_out import Failures, raise_for
+from consultflow.flows.unattended import unattended
+from consultflow.tasks import timetable
+from consultflow.tasks.steps import step
+
+
+@flow(name="consultflow-nightly", persist_result=False)
+def nightly(workspace: str | None = None) -> State[None]:
+    """While a consultation is open, ingest its latest export and map what is new. After its closing date, close it."""
+    return _over_workspaces(workspace, _update)
+
+
+@flow(name="consultflow-scheduled-evaluation", persist_result=False)
+def scheduled_evaluation(workspace: str | None = None) -> State[None]:
+    """Score the mapping against the reviews so far."""
+    return _over_workspaces(workspace, _evaluate)
+
+
+def _over_workspaces(chosen: str | None, work: Callable[[Workspace], str | None]) -> State[None]:
+    """`work` returns its reason when it has nothing to do. One workspace's failure does not hold up the others."""
+    roots = [chosen] if chosen else watched()
+    failures: Failures = {}
+    reasons = []
+    for root in roots:
+        try:
+            if reason := work(Workspace.open(root)):
+                reasons.append(f"{root}: {reason}")
+                get_run_logger().info(reasons[-1])
+        except ConsultflowError as error:
+            failures[root] = error
+    raise_for(failures)
+    if len(reasons) < len(roots):
+        return Completed()
+    message = " ".join(reasons) or "No workspace is being looked after. Add one: consultflow deploy --workspace DIR"
+    return Completed(name="Idle", message=message)
+
+
+def _update(workspace: Workspace) -> str | None:
+    if timetable.is_closed(workspace):
+        return "The consultation is closed."
+    if not workspace.settings.operations.export and not workspace.settings.operations.closing_date:
+        return "operations.export is not set."
+    root = str(workspace.root)
+    with unattended(root, "nightly") as account:
+        # An on-close run may have finished while this one queued, and an older export must not undo it.
+        if timetable.is_closed(workspace):
+            return "The consultation is closed."
+        export = step(timetable.latest_export)(workspace)
+        if timetable.past_closing(workspace):
+            if timetable.is_final(workspace, export):
+                account.announce(events.CLOSED, "The closing date has passed.", input_path=str(export))
+                return None
+            account.announce(
+                events.EXPORT_AWAITED, "The closing date has passed, but the latest export is from before."
+            )
+        account.intake = ingest(str(export), root, unattended=True)
+        if ids := timetable.kept_up_to_date(workspace):
+            map_responses(root, learn=False, question_ids=ids)
+        mapped = f"Mapped what is new in {', '.join(ids)}." if ids else "There are no themes to map against yet."
+        account.announce(events.UPDATED, mapped)
+    return None
+
+
+def _evaluate(workspace: Workspace) -> str | None:
+    if not step(timetable.has_reviews)(workspace):
+        return "There are no reviews yet."
+    with unattended(str(workspace.root), "evaluation") as account:
+        evaluate(str(workspace.root))
+        account.announce(events.EVALUATED, "Scored the mapping against the reviews.")
+    return None

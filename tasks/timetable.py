@@ -1,0 +1,77 @@
+"""What an unattended run should do with a workspace today."""
+
+import glob
+from datetime import UTC, datetime
+from pathlib import Path
+
+from consultflow.data.records import now
+from consultflow.data.store import facts, mappings, questions, reviews, themes
+from consultflow.data.workspace import SETTINGS, Workspace
+from consultflow.errors import InputError, SettingsError
+
+
+def latest_export(workspace: Workspace) -> Path:
+    named = workspace.settings.operations.export
+    if not named:
+        raise SettingsError(f"No export is named. Set `export` under [operations] in {workspace.root / SETTINGS}.")
+    pattern = Path(named).expanduser()
+    # Downloads are often called "export [2].csv", which is a name before it is a pattern.
+    if (workspace.root / pattern).exists():
+        return (workspace.root / pattern).resolve()
+    matches = (workspace.root / name for name in glob.glob(str(pattern), root_dir=workspace.root))  # noqa: PTH207
+    # Excel keeps a "~$" lock file beside an open workbook.
+    if files := [path for path in matches if path.is_file() and not path.name.startswith("~$")]:
+        return max(files, key=lambda path: (path.stat().st_mtime, path.name)).resolve()
+    raise InputError(f"No file matches {workspace.root / pattern}. Put the export there, or change operations.export.")
+
+
+def past_closing(workspace: Workspace) -> bool:
+    closing = workspace.settings.operations.closing_date
+    return closing is not None and now() >= closing
+
+
+def is_final(workspace: Workspace, export: Path) -> bool:
+    """An export written before the closing date would leave out the last responses."""
+    closing = workspace.settings.operations.closing_date
+    return closing is not None and datetime.fromtimestamp(export.stat().st_mtime, UTC) >= closing
+
+
+def is_closed(workspace: Workspace) -> bool:
+    """Moving the closing date to after the last close reopens the consultation."""
+    closed, closing = facts.get(workspace.store, "closed"), workspace.settings.operations.closing_date
+    if closed is None:
+        return False
+    return closing is None or closing.isoformat() == closed["due"] or closing <= datetime.fromisoformat(closed["at"])
+
+
+def mark_closed(workspace: Workspace) -> None:
+    closing = workspace.settings.operations.closing_date
+    facts.put(workspace.store, "closed", {"at": now().isoformat(), "due": closing and closing.isoformat()})
+
+
+def by_sign_off(workspace: Workspace) -> tuple[list[str], list[str]]:
+    """The questions whose themes in force are signed off, and the rest."""
+    in_force = {q.id: themes.in_force(workspace.store, q.id) for q in questions.free_text(workspace.store)}
+    signed = [question_id for question_id, theme_set in in_force.items() if theme_set and theme_set.signed_off_by]
+    return signed, [question_id for question_id in in_force if question_id not in signed]
+
+
+def kept_up_to_date(workspace: Workspace) -> list[str]:
+    """The questions that a nightly run maps. It never begins paying for a draft that nobody has asked to map."""
+    signed, unsigned = by_sign_off(workspace)
+    return signed + [question_id for question_id in unsigned if _mapped(workspace, question_id)]
+
+
+def awaiting_mapping(workspace: Workspace) -> list[str]:
+    """The questions that were signed off since they were last mapped."""
+    return [question_id for question_id in by_sign_off(workspace)[0] if not _mapped(workspace, question_id)]
+
+
+def has_reviews(workspace: Workspace) -> bool:
+    runs = (mappings.current_run(workspace.store, question.id) for question in questions.free_text(workspace.store))
+    return any(reviews.load(workspace.store, run.question_id, run.theme_version).height for run in runs if run)
+
+
+def _mapped(workspace: Workspace, question_id: str) -> bool:
+    run, in_force = mappings.current_run(workspace.store, question_id), themes.in_force(workspace.store, question_id)
+    return bool(run and in_force and run.theme_version == in_force.version)
