@@ -38,6 +38,8 @@ class LlmSettings(Section):
     """Shared by every process that uses the workspace."""
     tokens_per_minute: float | None = Field(None, gt=0)
     """Input and output together, shared by every process that uses the workspace."""
+    max_queued_tokens: int | None = Field(None, ge=1)
+    """The most input tokens that `batch submit` queues at once, for an account that limits them."""
     timeout: float = Field(90, gt=0)
     """Seconds to wait for one reply."""
     patience: float = Field(90, gt=0)

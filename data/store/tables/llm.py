@@ -49,9 +49,10 @@ llm_requests = Table(
     metadata,
     Column("custom_id", Text, primary_key=True),
     Column("question_id", Text, nullable=False, index=True),
-    Column("scope", Text, nullable=False),
+    Column("run_id", Integer),
     Column("model", Text, nullable=False),
     Column("slip", JSON, nullable=False),
     Column("results", JSON, nullable=False),
     Column("missed", JSON, nullable=False),
+    Column("reason", Text),
 )

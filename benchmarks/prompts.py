@@ -1,0 +1,171 @@
+"""Measure the product's own prompts with any model, including one that has no API.
+
+    python -m benchmarks.prompts export OUT FOLDER... [--first N]    mapping requests for coded questions
+    python -m benchmarks.prompts discover OUT FILE [--question COLUMN]    labelling requests for an export
+    python -m benchmarks.prompts import OUT    read the answers, score them, and write any requests that follow
+
+OUT holds the real batch files, each request as text, and no labels, so whoever answers is blind. Answers are either
+a Batch results file (NAME/results.jsonl) or text as OUT/README.md describes. Both go through `batch import`.
+"""
+
+import argparse
+import json
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+from benchmarks.coded import QUESTION, CodedQuestion, build_workspace, mapped_table, read_questions, response_scores
+from consultflow.data.store import questions, themes
+from consultflow.data.workspace import Workspace
+from consultflow.tasks.batch_export import export_requests
+from consultflow.tasks.batch_import import import_results
+from consultflow.tasks.campaigns import refresh_campaigns
+from consultflow.tasks.discovery import adopt_themes
+from consultflow.tasks.ingest import ingest_export
+
+_POSITIONS = {"a": "agree", "d": "disagree", "u": "unclear"}
+_CONFIDENCES = {"h": "high", "m": "medium", "l": "low"}
+_README = """# Answering these requests
+
+Each NAME/NN.request.txt is one request to a language model: its instructions, then its input. Act as that model.
+Read the file, decide each answer by reading, and write NAME/NN.answer.txt beside it. Use nothing else, and no code.
+
+The answer file holds the JSON that the instructions ask for. For a request with "responses" you may write
+one line per response in its place, with the same five fields, separated by spaces:
+
+    1 T03,T07 a n h
+    2 OTHER u y m
+    3 - d n l
+
+They are the id; the theme keys, joined by commas (- for none); the position (a, d or u); evidence_rich (y or n);
+and the confidence (h, m or l).
+"""
+
+
+def export(out: Path, folders: list[Path], first: int | None, model: str) -> None:
+    for folder in folders:
+        for question in read_questions(folder):
+            shown = replace(question, responses=dict(islice(question.responses.items(), first)))
+            name = question.name.replace("/", "-")
+            workspace = build_workspace(shown, _private(out) / name, {"llm": {"model": model}})
+            refresh_campaigns(workspace, QUESTION)
+            adopt_themes(workspace, QUESTION, question.themes)
+            (workspace.root / "source.json").write_text(json.dumps([str(folder.resolve()), question.name]))
+            _write_requests(workspace, out / name)
+
+
+def discover(out: Path, file: Path, column: str | None, model: str) -> None:
+    overrides = {"llm": {"model": model}, "input": {"questions": [column] if column else None}}
+    workspace = Workspace.create(_private(out) / file.stem, overrides=overrides)
+    ingest_export(workspace, file)
+    _write_requests(workspace, out / file.stem)
+
+
+def import_answers(out: Path) -> None:
+    scores: dict[str, list[float]] = {}
+    for root in sorted(_private(out).iterdir()):
+        workspace, folder = Workspace.open(root), out / root.name
+        _results_from_text(folder)
+        if results := [path for path in sorted(folder.glob("*results.jsonl")) if path.stat().st_size]:
+            import_results(workspace, results)
+            _write_requests(workspace, folder)
+            if (root / "source.json").exists():
+                source, name = json.loads((root / "source.json").read_text())
+                question = next(each for each in read_questions(Path(source)) if each.name == name)
+                scores.setdefault(name.partition("/")[0], []).extend(_score(workspace, question))
+            else:
+                _show_themes(workspace)
+    for name, values in scores.items():
+        print(f"{name}: F1 {mean(values):.3f} on {len(values)} responses")
+
+
+def _private(out: Path) -> Path:
+    """The workspaces are kept beside OUT, as they say where the labels are."""
+    return out.with_name(f"{out.name}-workspaces")
+
+
+def _write_requests(workspace: Workspace, folder: Path) -> None:
+    """A request keeps its number from round to round, and new ones follow."""
+    coded = (workspace.root / "source.json").exists()
+    (path,) = export_requests(workspace, folder / "requests.jsonl", themes_only=not coded).files
+    (folder.parent / "README.md").write_text(_README)
+    known, pending = _numbers(folder), []
+    for request in map(json.loads, path.read_text().splitlines()):
+        number = known.setdefault(request["custom_id"], f"{len(known) + 1:02}")
+        system, user = (message["content"] for message in request["body"]["messages"])
+        readable = user.replace('{"id":', '\n{"id":')
+        text = f"{request['custom_id']}\n\n# Instructions\n\n{system}\n\n# Input\n\n{readable}\n"
+        (folder / f"{number}.request.txt").write_text(text, encoding="utf-8")
+        pending.append(number)
+    print(f"{folder}: " + (f"waiting for {', '.join(pending)}" if pending else "nothing pending"))
+
+
+def _numbers(folder: Path) -> dict[str, str]:
+    files = folder.glob("*.request.txt")
+    return {path.read_text(encoding="utf-8").partition("\n")[0]: path.name.partition(".")[0] for path in files}
+
+
+def _results_from_text(folder: Path) -> None:
+    lines = []
+    for custom_id, number in sorted(_numbers(folder).items()):
+        if (path := folder / f"{number}.answer.txt").exists():
+            content = path.read_text(encoding="utf-8")
+            if "{" not in content:
+                rows = [fields for line in content.splitlines() if len(fields := line.split()) == 5]
+                content = json.dumps({"answers": [_answer(*fields) for fields in rows]})
+            body = {"choices": [{"message": {"role": "assistant", "content": content}, "finish_reason": "stop"}]}
+            lines.append(json.dumps({"custom_id": custom_id, "response": {"status_code": 200, "body": body}}) + "\n")
+    (folder / "text-results.jsonl").write_text("".join(lines))
+
+
+def _answer(number: str, keys: str, position: str, evidence: str, confidence: str) -> dict[str, Any]:
+    return {
+        "id": number,
+        "themes": [] if keys == "-" else keys.split(","),
+        "position": _POSITIONS.get(position),
+        "evidence_rich": evidence == "y",
+        "confidence": _CONFIDENCES.get(confidence),
+    }
+
+
+def _score(workspace: Workspace, question: CodedQuestion) -> list[float]:
+    """A response with no answer yet counts as having no themes."""
+    table = mapped_table(workspace)
+    mapped = {i: frozenset(keys) for i, keys in table.select("respondent_id", "themes").iter_rows()}
+    scores = list(response_scores(question, mapped, mapped.keys() & question.labels.keys()).values())
+    failed, other = (table["status"] == "failed").sum(), sum("OTHER" in keys for keys in mapped.values())
+    print(f"  F1 {mean(scores):.3f} on {len(scores)} of {table.height}; {other} OTHER; {failed} unanswered")
+    return scores
+
+
+def _show_themes(workspace: Workspace) -> None:
+    for question in questions.free_text(workspace.store):
+        if found := themes.latest(workspace.store, question.id):
+            print(f"  {question.text} ({len(found.longlist)} on the longlist)")
+            for theme in found.themes:
+                print(f"  {theme.key} ({theme.estimate}) {theme.name}: {theme.description}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("action", choices=["export", "discover", "import"])
+    parser.add_argument("out", type=Path)
+    parser.add_argument("sources", type=Path, nargs="*")
+    parser.add_argument("--first", type=int, help="only this many responses to each question")
+    parser.add_argument("--question", help="the column to discover themes in")
+    parser.add_argument("--model", default="unnamed", help="the model to name in the requests")
+    given = parser.parse_args()
+    out = given.out.resolve()
+    if given.action == "export":
+        export(out, given.sources, given.first, given.model)
+    elif given.action == "discover":
+        for file in given.sources:
+            discover(out, file, given.question, given.model)
+    else:
+        import_answers(out)
+
+
+if __name__ == "__main__":
+    main()

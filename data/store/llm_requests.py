@@ -1,0 +1,50 @@
+"""The requests written to batch files, and what has come back for each."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import insert, select
+
+from consultflow.data.store.database import Store
+from consultflow.data.store.tables.llm import llm_requests
+
+
+@dataclass(frozen=True)
+class Exported:
+    custom_id: str
+    question_id: str
+    run_id: int | None
+    """The mapping run that it belongs to. None in discovery."""
+    model: str
+    slip: dict[str, Any]
+    results: Sequence[str] = ()
+    """Digests of the results already imported."""
+    missed: Sequence[str] = ()
+    """The keys of the items that it failed on, for the `reason` given."""
+    reason: str | None = None
+
+
+def add(store: Store, question_id: str, exported: Iterable[Exported]) -> None:
+    """A request exported before keeps its history."""
+    with store.write() as connection:
+        known = set(connection.scalars(select(llm_requests.c.custom_id).filter_by(question_id=question_id)))
+        if new := [vars(request) for request in exported if request.custom_id not in known]:
+            connection.execute(insert(llm_requests), new)
+
+
+def get(store: Store, custom_id: str) -> Exported | None:
+    with store.read() as connection:
+        row = connection.execute(select(llm_requests).filter_by(custom_id=custom_id)).first()
+    return Exported(**row._asdict()) if row else None
+
+
+def update(store: Store, request: Exported) -> None:
+    store.upsert(llm_requests, [vars(request)])
+
+
+def failed(store: Store, question_id: str, run_id: int | None) -> list[Exported]:
+    query = select(llm_requests).filter_by(question_id=question_id, run_id=run_id)
+    with store.read() as connection:
+        rows = connection.execute(query.where(llm_requests.c.reason.is_not(None)).order_by(llm_requests.c.custom_id))
+        return [Exported(**row._asdict()) for row in rows]

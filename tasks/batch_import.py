@@ -1,0 +1,127 @@
+"""Taking batch results through the same checks as live replies. They may be partial, repeated or in any order."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from consultflow.data.records import Mapping
+from consultflow.data.store import llm_answers, llm_requests, mappings, questions, usage
+from consultflow.data.store.llm_requests import Exported
+from consultflow.data.workspace import Workspace
+from consultflow.errors import InputError
+from consultflow.models.llm.answers import NO_ANSWER, as_mapping, read_answers
+from consultflow.models.llm.batch_file import Result, read_result
+from consultflow.models.llm.requests import Slip
+from consultflow.progress import progress
+from consultflow.tasks.batch_export import show
+from consultflow.tasks.llm import llm_engine
+from consultflow.tasks.llm_ledger import priced, refuse_parameter
+from consultflow.tasks.mapping import plan_mapping
+
+
+@dataclass
+class Imported:
+    results: int = 0
+    """Those not seen before."""
+    repeated: int = 0
+    unknown: int = 0
+    """Results of requests that this workspace did not export."""
+    unreadable: int = 0
+    answered: int = 0
+    missed: Counter[str] = field(default_factory=Counter)
+    """Items still without an answer, by reason."""
+    progressed: bool = False
+    """Whether the next export will differ from the last."""
+    mapped: list[str] = field(default_factory=list)
+    """The questions whose outputs these results change."""
+    outdated: list[str] = field(default_factory=list)
+    """The questions whose themes, examples or model have changed since the export."""
+
+
+def import_results(workspace: Workspace, paths: Sequence[Path]) -> Imported:
+    """An answer that is already saved is never replaced, and a result is paid for once however often it is read."""
+    imported, store = Imported(), workspace.store
+    runs: dict[str, set[int]] = {}
+    with workspace.exclusive(), progress("Importing results"):
+        for result in (result for path in paths for result in _results(path)):
+            if result is None:
+                imported.unreadable += 1
+                continue
+            with store.write():
+                request = llm_requests.get(store, result.custom_id)
+                if request is None:
+                    imported.unknown += 1
+                    continue
+                if request.run_id is not None:
+                    runs.setdefault(request.question_id, set()).add(request.run_id)
+                if result.digest in request.results:
+                    imported.repeated += 1
+                else:
+                    llm_requests.update(store, _take(workspace, request, result, imported))
+        if not imported.results + imported.repeated:
+            raise InputError(_why_nothing(imported, paths))
+        for question_id in (question.id for question in questions.free_text(store) if question.id in runs):
+            plan = plan_mapping(workspace, question_id, engine=llm_engine(workspace, question_id))
+            if plan.run.id in runs[question_id]:
+                show(workspace, plan)
+                imported.mapped.append(question_id)
+            else:
+                imported.outdated.append(question_id)
+    return imported
+
+
+def _results(path: Path) -> Iterator[Result | None]:
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as lines:
+            yield from (read_result(line) for line in lines if line.strip())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def _take(workspace: Workspace, request: Exported, result: Result, imported: Imported) -> Exported:
+    """Save one new result, and return its request's new state."""
+    store, slip, reply = workspace.store, Slip(**request.slip), result.reply
+    request = replace(request, results=[*request.results, result.digest])
+    imported.results += 1
+    if reply and reply.tokens:
+        used = priced(workspace.settings.llm, reply.tokens, batch=True)
+        usage.record(store, request.question_id, slip.stage, request.model, used)
+
+    if request.run_id is None:
+        saved = set(llm_answers.load(store, request.question_id))
+    else:
+        rows = mappings.load(store, request.run_id, slip.keys).select("key", "failure").iter_rows()
+        saved = {key for key, failure in rows if failure is None}
+    answers = read_answers(slip, reply.content) if reply else {}
+    answers = {key: answer for key, answer in answers.items() if key not in saved}
+    missed = [key for key in slip.keys if key not in saved and key not in answers]
+    imported.answered += len(answers)
+
+    reason = "its request was never run" if reply is None else reply.reason or NO_ANSWER
+    if reply and reply.kind == "parameter":
+        refuse_parameter(workspace, request.model, reply.reason)
+        reason = f"the model refused the parameter {reply.reason}, which the next export leaves out"
+    if missed:
+        imported.missed[reason] += len(missed)
+    if reply is None or reply.kind in ("throttled", "fatal", "parameter"):
+        imported.progressed |= bool(reply and reply.kind == "parameter")
+        return request  # None of this is the batch's fault, so it is asked again as it was.
+
+    imported.progressed = True
+    if request.run_id is None:
+        llm_answers.save(store, request.question_id, answers)
+    else:
+        failures = [Mapping(key, failure=reason) for key in missed]
+        mappings.save(store, request.run_id, [*(as_mapping(key, answer) for key, answer in answers.items()), *failures])
+    return replace(request, missed=missed, reason=reason if missed else None)
+
+
+def _why_nothing(imported: Imported, paths: Sequence[Path]) -> str:
+    names = ", ".join(path.name for path in paths)
+    if imported.unknown:
+        return f"No result in {names} answers a request from this workspace. Check --workspace."
+    return (
+        f"There are no batch results in {names}. Give the output of the batch, not its requests: "
+        'JSON lines in UTF-8, each with "custom_id" and "response".'
+    )

@@ -1,0 +1,122 @@
+"""Export, run and import through the Batch API, round after round. It can be stopped and rerun at any point."""
+
+import re
+import time
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from consultflow.data.files import replacing
+from consultflow.data.store import allowance, facts
+from consultflow.data.store.allowance import Hold
+from consultflow.data.store.usage import Usage
+from consultflow.data.workspace import Workspace
+from consultflow.errors import EndpointError
+from consultflow.models.llm.batch_api import ENDED, BatchApi
+from consultflow.models.llm.requests import Request
+from consultflow.tasks.batch_export import Export, export_requests
+from consultflow.tasks.batch_import import import_results
+from consultflow.tasks.llm_ledger import Budget
+
+_OPEN = "llm.open_batches"
+"""The batch id by uploaded file id, or null until the batch has started."""
+_HOLD = "batches"
+_FIRST_POLL, _LONGEST_POLL = 0.5, 60
+
+
+def submit(
+    workspace: Workspace,
+    *,
+    themes_only: bool = False,
+    retry_failed: bool = False,
+    wait: bool = True,
+    say: Callable[[str], None] = lambda _: None,
+) -> Export | None:
+    """The last, empty export once nothing is pending. Without `wait`, None while a batch is still running."""
+    api, pause = BatchApi(workspace.settings.llm), _FIRST_POLL
+    while True:
+        # The workspace is free while the provider works, which can take a day.
+        with workspace.exclusive(workspace.settings.llm.patience):
+            if not _collect(workspace, api, say):
+                export = _send(workspace, api, themes_only, retry_failed)
+                if not export.requests:
+                    return export
+                say("Submitted " + ", ".join(f"{count:,} to {stage}" for stage, count in export.requests.items()) + ".")
+                retry_failed, pause = False, _FIRST_POLL
+                continue
+        if not wait:
+            return None
+        time.sleep(pause)
+        pause = min(2 * pause, _LONGEST_POLL)
+
+
+def _send(workspace: Workspace, api: BatchApi, themes_only: bool, retry_failed: bool) -> Export:
+    """Upload as much of what is pending as the cap and the queue allow."""
+    store, budget, limit = workspace.store, Budget(workspace), workspace.settings.llm.max_queued_tokens
+    holds, worst, queued, capped = allowance.holds(store), Usage(), 0, False
+
+    def admit(request: Request) -> bool:
+        nonlocal worst, queued, capped
+        wanted = worst + budget.worst(request, batch=True)
+        if budget.capped and not budget.fits(wanted, holds):
+            capped = True
+            return False
+        if limit and queued and queued + request.input_tokens > limit:
+            return False
+        worst, queued = wanted, queued + request.input_tokens
+        return True
+
+    with _scratch(workspace) as folder:
+        path = Path(folder) / "requests.jsonl"
+        export = export_requests(workspace, path, themes_only=themes_only, retry_failed=retry_failed, admit=admit)
+        if capped and not export.requests:
+            raise budget.exhausted()
+        for file in export.files if export.requests else ():
+            file_id = api.upload(file)
+            with store.write():
+                allowance.hold(store, Hold(_HOLD, worst.tokens, worst.cost or 0, 0))
+                facts.put(store, _OPEN, facts.get(store, _OPEN, {}) | {file_id: None})
+    return export
+
+
+def _collect(workspace: Workspace, api: BatchApi, say: Callable[[str], None]) -> bool:
+    """Start what is uploaded and import what has ended. Returns whether any batch is still running."""
+    store = workspace.store
+    running: dict[str, str | None] = facts.get(store, _OPEN, {})
+    for file_id in list(running):
+        if (batch_id := running[file_id]) is None:
+            running[file_id] = batch_id = api.start(file_id)
+            facts.put(store, _OPEN, running)
+        batch = api.look(batch_id)
+        if batch.status not in ENDED:
+            continue
+        outputs = [name for name in (batch.output_file_id, batch.error_file_id) if name]
+        with _scratch(workspace) as folder:
+            paths = [Path(folder) / f"{number}.jsonl" for number in range(len(outputs))]
+            for name, path in zip(outputs, paths, strict=True):
+                with replacing(path) as draft:
+                    api.download(name, draft)
+            paths = [path for path in paths if path.stat().st_size]
+            imported = import_results(workspace, paths) if paths else None
+        del running[file_id]
+        with store.write():
+            facts.put(store, _OPEN, running)
+            if not running:
+                allowance.release(store, _HOLD)
+        # The files hold responses, so none is left with the provider.
+        for name in (file_id, *outputs):
+            if not api.delete(name):
+                say(f"Warning: {name} could not be deleted from the provider. Delete it there.")
+        say(f"Batch {batch.id} {batch.status}: {imported.answered if imported else 0:,} answers imported.")
+        if batch.status == "cancelled" or not (imported and imported.progressed):
+            codes = [re.sub(r"\W", "", error.code or "") for error in (batch.errors and batch.errors.data) or ()]
+            cause = "; ".join(dict.fromkeys([*codes, *(imported.missed if imported else ())])) or "no cause was given"
+            advice = "Set llm.max_queued_tokens" if "token_limit_exceeded" in codes else "Check it with the provider"
+            raise EndpointError(f"Batch {batch.id} ended as {batch.status}: {cause}. {advice}, then rerun.")
+    return bool(running)
+
+
+def _scratch(workspace: Workspace) -> TemporaryDirectory[str]:
+    """Inside the workspace's batch folder, which is private and is cleared on erasure."""
+    (folder := workspace.root / "batch").mkdir(exist_ok=True)
+    return TemporaryDirectory(dir=folder)
