@@ -12,6 +12,7 @@ from consultflow.models.encoder import encode, unit
 from consultflow.models.language import language_warning
 from consultflow.models.text import split_points
 from consultflow.models.vector_cache import delete_vectors, read_vectors, write_vectors
+from consultflow.models.words import content_words
 from consultflow.progress import progress
 from consultflow.settings.embedding import EmbeddingSettings
 
@@ -52,7 +53,7 @@ class Embedder:
         return unit(np.array([found[text] for text in texts]))
 
     def forget(self, texts: Sequence[str]) -> None:
-        """Erase the vectors of these texts and of their points, under every model that has used this folder."""
-        pieces = {piece for text in texts for piece in (text, *split_points(text))}
+        """Erase the vectors of these texts, their points and their words, under every model that has used this folder."""
+        pieces = {piece for text in texts for piece in (text, *split_points(text), *content_words(text))}
         for path in self.cache.glob("*.sqlite"):
             delete_vectors(path, pieces)

@@ -1,0 +1,91 @@
+"""Vectors that show how answers differ, with what they all share taken out.
+
+Every answer to "Should libraries charge?" is about libraries and charging, and plain embeddings mostly measure that.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from consultflow.models.embedding import Embedder, Vectors, unit
+from consultflow.models.text import split_points
+from consultflow.models.words import content_words
+
+DIMENSIONS = 40
+_VOCABULARY = 3000
+_ECHOED = 0.08
+"""A word of the question is the common subject when this share of points repeat it."""
+_REMOVED = 0.9
+_STEM = 5
+_CHUNK = 8192
+
+# Examples and alternatives that a question offers are what answers choose between, so they must stay visible.
+_OFFERED = re.compile(
+    r"(?i)\([^)]*\)|\b(?:for example|for instance|such as|including|e\.g\.)[^.?]*"
+    r"|(?:\w+,\s+)*\w+,?\s+(?:or|versus|vs\.?)\s+(?:(?:on|in|by|to|an?|the)\s+)*\w+"
+)
+
+
+@dataclass(frozen=True)
+class Space:
+    """Joins a sentence's embedding to the embeddings of its rarer words, without the question's subject in either."""
+
+    embedder: Embedder
+    shared: Vectors
+    """Orthonormal rows: the directions of the question and of the average answer."""
+    words: dict[str, int]
+    word_vectors: Vectors
+    origin: Vectors
+    axes: Vectors
+
+    def place(self, texts: Sequence[str]) -> Vectors:
+        """A unit row for each text. Cosines are about 0 for unrelated answers, and above 0.5 for the same point."""
+        placed = np.empty((len(texts), self.axes.shape[1]), np.float32)
+        for start in range(0, len(texts), _CHUNK):
+            features = _features(
+                texts[start : start + _CHUNK], self.embedder, self.shared, self.words, self.word_vectors
+            )
+            placed[start : start + _CHUNK] = unit((features - self.origin) @ self.axes)
+        return placed
+
+
+def fit_space(question: str, points: Sequence[str], embedder: Embedder) -> Space:
+    """Learn the space from one or more of a question's points. A few thousand are plenty. Nothing here is random."""
+    point_words = [content_words(point) for point in points]
+    stems = Counter(stem for words in point_words for stem in {word[:_STEM] for word in words})
+    asked = _OFFERED.sub(" ", question)
+    echoed = [word for word in content_words(asked) if stems[word[:_STEM]] >= _ECHOED * len(points)]
+    subject = [embedder.embed(points).mean(axis=0), *embedder.embed([*split_points(asked), *echoed])]
+    _, strengths, directions = np.linalg.svd(np.array(subject), full_matrices=False)
+    shared = directions[strengths > 1e-3]
+
+    skipped = {word[:_STEM] for word in echoed}
+    uses = Counter(word for words in point_words for word in words if word[:_STEM] not in skipped)
+    vocabulary = sorted((word for word in uses if uses[word] > 1), key=lambda word: (-uses[word], word))[:_VOCABULARY]
+    rarity = np.log((1 + len(points)) / np.array([1 + uses[word] for word in vocabulary], np.float32)) + 1
+    word_vectors = embedder.embed(vocabulary)
+    if len(vocabulary) > 1:
+        word_vectors = unit(word_vectors - word_vectors.mean(axis=0)) * rarity[:, None]
+    words = {word: row for row, word in enumerate(vocabulary)}
+
+    features = _features(points, embedder, shared, words, word_vectors)
+    origin = features.mean(axis=0)
+    return Space(embedder, shared, words, word_vectors, origin, _main_axes(features - origin))
+
+
+def _features(
+    texts: Sequence[str], embedder: Embedder, shared: Vectors, words: dict[str, int], word_vectors: Vectors
+) -> Vectors:
+    sentences = embedder.embed(texts)
+    bags = np.array([word_vectors[[words[w] for w in content_words(text) if w in words]].sum(axis=0) for text in texts])
+    return np.hstack([unit(rows - _REMOVED * (rows @ shared.T) @ shared) for rows in (sentences, bags)])
+
+
+def _main_axes(centred: Vectors) -> Vectors:
+    """Principal axes, by whichever exact method is quicker for this shape."""
+    if len(centred) < centred.shape[1]:
+        return np.asarray(np.linalg.svd(centred, full_matrices=False)[2][:DIMENSIONS].T, np.float32)
+    return np.ascontiguousarray(np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :DIMENSIONS], np.float32)
