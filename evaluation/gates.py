@@ -1,6 +1,7 @@
 """Thresholds that fail a scheduled run."""
 
 from consultflow.errors import ConsultflowError
+from consultflow.evaluation.dip import FAIL
 from consultflow.evaluation.figures import Figures, Undefined
 from consultflow.settings.evaluation import EvaluationSettings
 
@@ -31,3 +32,8 @@ def gates(result: Figures, settings: EvaluationSettings) -> list[Figures]:
 def enforce(result: Figures) -> None:
     if failed := [gate["why"] for gate in result["gates"] if not gate["passed"]]:
         raise GateError(f"The evaluation fails its gate: {'; '.join(failed)}. Improve the mapping, or review more.")
+
+
+def enforce_dip_test(result: Figures) -> None:
+    if result["verdict"] == FAIL:
+        raise GateError(f"The dip test fails: {result['why']}. Look for missing themes among the late responses.")

@@ -2,12 +2,14 @@
 
 import json
 from collections import Counter
-from difflib import get_close_matches
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from consultflow.data.files import replacing
+from consultflow.data.readers.names import nearest, squash
 from consultflow.data.records import Question
 from consultflow.data.store import coded, questions, responses
 from consultflow.data.store.coded import Coded
@@ -17,6 +19,7 @@ from consultflow.evaluation.answers import answers_of, keys_of, random_reviews
 from consultflow.evaluation.figures import Figures
 from consultflow.evaluation.labels import Labels, labels_of
 from consultflow.evaluation.summary import summarise
+from consultflow.settings import Settings, build_settings
 from consultflow.settings.evaluation import EvaluationSettings
 from consultflow.tasks.sampling import lateness
 
@@ -51,6 +54,10 @@ def evaluate_workspace(workspace: Workspace, settings: EvaluationSettings | None
     return result
 
 
+def settings_with(settings: Settings, options: Mapping[str, Any]) -> EvaluationSettings:
+    return build_settings({"evaluation": settings.evaluation.model_dump() | dict(options)}).evaluation
+
+
 def open_questions(workspace: Workspace) -> list[Question]:
     if found := questions.free_text(workspace.store):
         return found
@@ -70,13 +77,16 @@ def group_columns(workspace: Workspace, settings: EvaluationSettings) -> dict[st
         headings = Counter(column.text for column in columns)
         demographic = (column for column in columns if column.kind == "demographic")
         return {c.text if headings[c.text] == 1 else f"{c.text} ({c.id})": c for c in demographic}
-    known = {_folded(name): column for column in columns for name in (column.text, column.id)}
+    known = {squash(name): column for column in columns for name in (column.text, column.id)}
     for name in settings.groups:
-        if _folded(name) not in known:
-            nearest = get_close_matches(_folded(name), known, n=1, cutoff=0)
-            hint = f"The nearest is {known[nearest[0]].text!r}." if nearest else "The export had none."
+        if squash(name) not in known:
+            hint = f"The nearest is {nearest(name, [c.text for c in columns])!r}." if columns else "There are none."
             raise InputError(f"There is no demographic or closed column {name!r} to group by. {hint}")
-    return {name: known[_folded(name)] for name in settings.groups}
+    return {name: known[squash(name)] for name in settings.groups}
+
+
+def result_path(workspace: Workspace, name: str) -> Path:
+    return workspace.output / f"{name}.json"
 
 
 def save_json(figures: Figures, path: Path) -> Path:
@@ -102,7 +112,3 @@ def _tally(view: Coded) -> dict[str, int]:
         "failed": int((view.table["status"] == "failed").sum()),
         "remapped": shown.filter(pl.col("suggested").list.set_symmetric_difference("now").list.len() > 0).height,
     }
-
-
-def _folded(name: str) -> str:
-    return " ".join(name.casefold().split())
