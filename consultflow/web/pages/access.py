@@ -1,0 +1,117 @@
+"""Signing in and out, the list of questions, inviting people, and the audit log."""
+
+from typing import cast
+
+from fastapi import APIRouter, HTTPException, Request
+from starlette.concurrency import run_in_threadpool
+from starlette.responses import Response
+
+from consultflow.data.store import audit, people, questions, queues
+from consultflow.errors import InputError
+from consultflow.web.rendering import render, url
+from consultflow.web.site import Site
+from consultflow.web.visit import Anyone, Lead, Visit, go
+
+router = APIRouter()
+
+_SPENT = "This link has been used, replaced or withdrawn, or is out of date."
+_ENTRIES = 100
+
+
+@router.get("/sign-in")
+def confirm_sign_in(request: Request, token: str = "") -> Response:
+    """Mail scanners open links, so only the button spends one."""
+    site: Site = request.app.state.site
+    if invited := people.holder(site.store, token, "link"):
+        return render("sign_in.html", invited=invited, token=token)
+    if people.holder(site.store, request.cookies.get(site.cookie, ""), "session"):
+        return go("/")
+    raise HTTPException(401, _SPENT)
+
+
+@router.post("/sign-in")
+async def sign_in(request: Request) -> Response:
+    token = str((await request.form(max_files=0)).get("token", ""))
+    return await run_in_threadpool(_sign_in, request, token)
+
+
+def _sign_in(request: Request, token: str) -> Response:
+    site: Site = request.app.state.site
+    hours = site.settings.session_hours
+    with site.store.write():
+        started = people.sign_in(site.store, token, hours)
+        if started is None:
+            return confirm_sign_in(request)
+        person, session = started
+        audit.record(site.store, person.name, "Signed in")
+    response = go("/")
+    response.set_cookie(site.cookie, session, int(hours * 3600), secure=site.secure, httponly=True, samesite="lax")
+    return response
+
+
+@router.post("/sign-out")
+def sign_out(visit: Anyone) -> Response:
+    people.sign_out(visit.site.store, visit.session)
+    visit.record("Signed out")
+    response = go("/")
+    response.delete_cookie(visit.site.cookie, secure=visit.site.secure, httponly=True)
+    return response
+
+
+@router.get("/")
+def overview(visit: Anyone) -> Response:
+    site = visit.site
+    rows = []
+    for question in questions.free_text(site.store):
+        queues.recount(site.store, question.id)
+        lengths = queues.lengths(site.store, question.id)
+        waiting = sum(length.left for phase, length in lengths.items() if phase != "settled")
+        rows.append((site.standing(question), waiting))
+    return visit.page("overview.html", rows=rows)
+
+
+@router.get("/people")
+def list_people(visit: Lead) -> Response:
+    return _people_page(visit)
+
+
+@router.post("/people")
+def invite(visit: Lead, request: Request) -> Response:
+    site, name, role = visit.site, visit.text("name"), visit.text("role")
+    try:
+        if role not in ("lead", "reviewer"):
+            raise InputError("Select a role.")
+        with site.store.write():
+            known = people.named(site.store, name)
+            if known and not visit.text("again"):
+                raise InputError(f"{known.name} is already on the list. Select New link there, or use another name.")
+            token = people.invite(site.store, name, cast(people.Role, role), site.settings.link_hours)
+            visit.record("Made a sign-in link", f"For {name}, as {role}")
+    except InputError as error:
+        return _people_page(visit, 400, error=str(error))
+    address = (site.settings.public_url or str(request.base_url)).rstrip("/")
+    return _people_page(visit, invited=name, link=address + url("sign-in", token=token))
+
+
+@router.post("/people/revoke")
+def revoke(visit: Lead) -> Response:
+    person = people.named(visit.site.store, visit.text("name"))
+    if person is None or person.id == visit.person.id:
+        raise InputError("Choose someone else from the list of people.")
+    if not person.revoked:
+        people.revoke(visit.site.store, person)
+        visit.record("Revoked access", f"For {person.name}")
+    return go(url("people", done="revoked"))
+
+
+@router.get("/audit")
+def audit_log(visit: Lead) -> Response:
+    page = max(visit.number("page", 1), 1)
+    found = audit.entries(visit.site.store, _ENTRIES + 1, (page - 1) * _ENTRIES)
+    return visit.page("audit.html", entries=found[:_ENTRIES], page=page, more=len(found) > _ENTRIES)
+
+
+def _people_page(visit: Visit, status: int = 200, **context: str) -> Response:
+    site = visit.site
+    shown = {"link": None, "name": visit.text("name") if status != 200 else ""} | context
+    return visit.page("people.html", status, people=people.everyone(site.store), settings=site.settings, **shown)

@@ -1,0 +1,30 @@
+"""Proposals for themes that are missing."""
+
+from fastapi import APIRouter
+from starlette.responses import Response
+
+from consultflow.data.store import changes
+from consultflow.data.theme_edits import EXAMPLES
+from consultflow.tasks.missing import MOST_READ, missing_themes
+from consultflow.web.visit import Lead
+
+router = APIRouter()
+
+_MOST_SHOWN = 20
+
+
+@router.get("/questions/{question_id}/missing")
+def proposals(visit: Lead, question_id: str) -> Response:
+    site, question = visit.site, visit.question(question_id)
+    standing = site.standing(question)
+    if standing.run is None or standing.latest is None:
+        return visit.page("not_mapped.html", question=question, standing=standing, tab="missing")
+    job = site.jobs.run(
+        ("missing", question_id),
+        lambda: missing_themes(site.workspace, site.frames.coded(question)),
+        inputs=(changes.responses_stamp(site.store), standing.run.id, standing.latest.version),
+        stamp=(changes.last_review(site.store), standing.tally),
+        wait=1,
+    )
+    limits = {"most_read": MOST_READ, "most_shown": _MOST_SHOWN, "examples": EXAMPLES}
+    return visit.page("missing.html", question=question, standing=standing, job=job, **limits)

@@ -1,0 +1,113 @@
+"""The evaluation, and files to take away."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+from fastapi import APIRouter, HTTPException
+from markupsafe import Markup
+from starlette.responses import FileResponse, Response
+
+from consultflow.data.store import changes, questions, themes
+from consultflow.data.workspace import Workspace
+from consultflow.tasks.theme_editing import export_themes
+from consultflow.web.rendering import url
+from consultflow.web.visit import Lead, go
+
+router = APIRouter()
+
+_THEME_SHEET = "themes-for-editing.xlsx"
+_PURPOSES = {
+    "report.html": "The full report, to open in a browser",
+    "mappings.csv": "Every response's themes",
+    "themes.csv": "Every theme, with its counts and shares",
+    "analysis.xlsx": "The analysts' workbook, with the responses",
+    _THEME_SHEET: "Themes and examples, for consultflow themes import",
+}
+
+
+@router.get("/evaluation")
+def evaluation(visit: Lead) -> Response:
+    site, store = visit.site, visit.site.store
+    standings = [site.standing(question) for question in questions.free_text(store)]
+    job = None
+    if any(standing.run and standing.reviewed for standing in standings):
+        stamp = changes.last_review(store), *(changes.mapping_stamp(store, s.question.id) for s in standings)
+        work = partial(_evaluation_html, site.workspace)
+        job = site.jobs.run("evaluation", work, inputs=changes.responses_stamp(store), stamp=stamp, wait=1)
+    return visit.page("evaluation.html", standings=standings, job=job)
+
+
+@router.get("/downloads")
+def downloads(visit: Lead) -> Response:
+    site = visit.site
+    files = [
+        (name, _PURPOSES.get(name, ""), datetime.fromtimestamp(path.stat().st_mtime, UTC), path.stat().st_size)
+        for name, path in _files(site.workspace).items()
+    ]
+    return visit.page(
+        "downloads.html",
+        standings=[site.standing(question) for question in questions.free_text(site.store)],
+        internal=[file for file in files if "/" not in file[0]],
+        public=[file for file in files if "/" in file[0]],
+        jobs={name: site.jobs.peek(("write", name)) for name in _WRITERS},
+        min_cell=site.workspace.settings.publication.min_cell,
+    )
+
+
+@router.post("/downloads")
+def write(visit: Lead) -> Response:
+    site, which = visit.site, visit.text("set")
+    if which not in _WRITERS:
+        raise HTTPException(400, "Choose which files to make from the Downloads page.")
+    site.jobs.restart(("write", which), partial(_WRITERS[which], site.workspace), inputs=None, wait=1)
+    visit.record("Made files", which)
+    return go(url("downloads"))
+
+
+@router.get("/downloads/file")
+def download(visit: Lead) -> Response:
+    name = visit.text("name")
+    if (path := _files(visit.site.workspace).get(name)) is None:
+        raise HTTPException(404, "There is no such file. Make it from the Downloads page.")
+    visit.record("Downloaded a file", name)
+    return FileResponse(path, filename=name.replace("/", "-"))
+
+
+def _files(workspace: Workspace) -> dict[str, Path]:
+    """What may be downloaded. A request is looked up here, and never joined to a path."""
+    folder = workspace.output
+    found = sorted([*folder.glob("[!.]*"), *folder.glob("publication/[!.]*")])
+    return {path.relative_to(folder).as_posix(): path for path in found if path.is_file()}
+
+
+def _evaluation_html(workspace: Workspace) -> Markup:
+    from consultflow.report.evaluation import evaluation_html
+    from consultflow.tasks.evaluation import evaluate_workspace
+
+    store = workspace.store
+    names = {
+        question.id: {
+            key: name for version in themes.history(store, question.id) for key, name in version.names.items()
+        }
+        for question in questions.free_text(store)
+    }
+    return evaluation_html(evaluate_workspace(workspace), names)
+
+
+def _write_internal(workspace: Workspace) -> None:
+    from consultflow.tasks.outputs import write_analyst_workbook, write_outputs
+
+    write_outputs(workspace)
+    write_analyst_workbook(workspace)
+    export_themes(workspace, workspace.output / _THEME_SHEET, [q.id for q in questions.free_text(workspace.store)])
+
+
+def _write_public(workspace: Workspace) -> None:
+    from consultflow.tasks.outputs import publish
+
+    publish(workspace)
+
+
+_WRITERS: dict[str, Callable[[Workspace], None]] = {"internal": _write_internal, "publication": _write_public}

@@ -1,0 +1,122 @@
+"""A question's review queues."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter, HTTPException
+from starlette.responses import Response
+
+from consultflow.data.records import Phase
+from consultflow.data.store import leases, queues
+from consultflow.data.store.queues import Length
+from consultflow.tasks.review_queues import grow_queue, queue_disputes
+from consultflow.web.rendering import url
+from consultflow.web.visit import Anyone, Lead, Visit, go, require_lead, whole_number
+
+router = APIRouter(prefix="/questions/{question_id}/review")
+
+
+@dataclass(frozen=True)
+class Queue:
+    phase: Phase
+    name: str
+    purpose: str
+
+
+QUEUES: dict[str, Queue] = {
+    queue.phase: queue
+    for queue in (
+        Queue("single", "Single review", "Check the suggested themes for a random sample. This corrects the shares."),
+        Queue("double", "Double review", "Two people check each response apart, to show how often people agree."),
+        Queue("blind", "Blind review", "Choose themes with no suggestions, to show whether suggestions sway people."),
+        Queue("dip", "Dip test", "Check responses that came in after the themes were made, in case views have moved."),
+        Queue(
+            "doubtful", "Doubtful first", "Correct the engine's least certain answers. These stay out of the scores."
+        ),
+        Queue("settled", "Settle disagreements", "A lead decides where the two people in a double review differ."),
+    )
+}
+
+
+@router.get("")
+def list_queues(visit: Anyone, question_id: str) -> Response:
+    return _queues_page(visit, question_id)
+
+
+@router.post("/{phase}/next")
+def begin(visit: Anyone, question_id: str, phase: str) -> Response:
+    queue = _queue(visit, phase)
+    visit.question(question_id)
+    if visit.text("skipped"):
+        leases.unskip(visit.site.store, question_id, queue.phase, visit.person.name)
+    return next_item(visit, question_id, queue.phase)
+
+
+@router.post("/{phase}/grow")
+def grow(visit: Lead, question_id: str, phase: str) -> Response:
+    """The form holds the length that it saw, so sending it twice adds nothing more."""
+    site, question, queue = visit.site, visit.question(question_id), _queue(visit, phase)
+    if queue.phase == "settled":
+        raise HTTPException(400, "Disagreements join their queue by themselves.")
+    if not (more := whole_number(visit.text("more"))):
+        return _queues_page(visit, question_id, "Enter how many responses to add, such as 50.", phase)
+    seen = visit.number("size")
+    grow_queue(site.workspace, site.frames.coded(question), queue.phase, seen + more)
+    size = _size(visit, question_id, queue.phase)
+    if size > seen:
+        visit.record("Added to a queue", f"{queue.name}: {size:,} in all", question_id=question_id)
+        if queue.phase != "blind":
+            site.prepare_support(question_id)
+    outcome = "added" if size >= seen + more else "no-late" if phase == "dip" and size == seen else "no-more"
+    return go(url("questions", question_id, "review", done=outcome))
+
+
+def next_item(visit: Visit, question_id: str, phase: Phase) -> Response:
+    site = visit.site
+    if lease := leases.take(site.store, question_id, phase, visit.person.name, site.settings.lease_minutes):
+        return go(url("reviews", lease.id))
+    return go(url("questions", question_id, "review", done="finished"))
+
+
+def _queue(visit: Visit, phase: str) -> Queue:
+    if phase not in QUEUES:
+        raise HTTPException(404, "There is no such queue. Choose one from the question's Review page.")
+    if phase == "settled":
+        require_lead(visit)
+    return QUEUES[phase]
+
+
+def _size(visit: Visit, question_id: str, phase: Phase) -> int:
+    store = visit.site.store
+    if phase in queues.RANDOM:
+        return queues.sample_size(store, question_id, phase)
+    return len(queues.members(store, question_id, [phase]))
+
+
+def _queues_page(visit: Visit, question_id: str, error: str | None = None, faulty: str = "") -> Response:
+    site, question, leading = visit.site, visit.question(question_id), visit.person.role == "lead"
+    standing = site.standing(question)
+    if standing.run is None:
+        return visit.page("not_mapped.html", question=question, standing=standing, tab="review")
+    if leading:
+        queue_disputes(site.workspace, question_id, standing.run.theme_version)
+    else:
+        queues.recount(site.store, question_id)
+    found = queues.lengths(site.store, question_id)
+    lengths = {phase: found.get(phase, Length()) for phase in QUEUES}
+    progress = site.progress(question) if standing.mapped else None
+    queued = sum(lengths[phase].left for phase in queues.RANDOM)
+    usual = {"single": max(progress.needed - queued, 0) or 50 if progress else 50}
+    return visit.page(
+        "queues.html",
+        400 if error else 200,
+        question=question,
+        standing=standing,
+        progress=progress,
+        queues=[q for q in QUEUES.values() if leading or (q.phase != "settled" and lengths[q.phase].total)],
+        lengths=lengths,
+        sizes={q.phase: _size(visit, question_id, q.phase) for q in QUEUES.values() if leading},
+        usual=usual | {"dip": site.workspace.settings.evaluation.dip_size},
+        skipped=leases.skipped(site.store, question_id, visit.person.name),
+        error=error,
+        faulty=faulty,
+    )

@@ -1,0 +1,112 @@
+"""What all requests to one workspace share."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from urllib.parse import urlsplit
+
+from consultflow.data.records import MappingRun, Question, ThemeSet
+from consultflow.data.store import changes, facts, mappings, questions, themes
+from consultflow.data.store.changes import Tally
+from consultflow.data.workspace import Workspace
+from consultflow.evaluation.stopping import Progress, review_progress
+from consultflow.tasks.review_queues import prepare_support
+from consultflow.web.frames import Frames
+from consultflow.web.jobs import Jobs
+
+StartMapping = Callable[[Workspace, str], None]
+"""Begins mapping one question, and returns at once."""
+
+_REST = 20
+"""Background upkeep rests this many times as long as it last took, so that it never crowds out reviewers."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How far one question has got, and what its results rest on."""
+
+    question: Question
+    latest: ThemeSet | None
+    in_force: ThemeSet | None
+    run: MappingRun | None
+    mapped_with: ThemeSet | None
+    tally: Tally
+    reviewed: int
+    simulated: int
+
+    @property
+    def mapping_due(self) -> bool:
+        """Whether the themes in force have yet to be applied to every answer."""
+        if self.in_force is None or self.run is None:
+            return bool(self.in_force and self.in_force.signed_off_by)
+        newly_signed = self.in_force.signed_off_by and self.in_force.version != self.run.theme_version
+        return bool(newly_signed or self.tally.waiting)
+
+    @property
+    def mapped(self) -> int:
+        return self.tally.answered - self.tally.waiting - self.tally.failed
+
+
+class Site:
+    def __init__(self, workspace: Workspace, start_mapping: StartMapping) -> None:
+        self.workspace = workspace
+        self.store = workspace.store
+        self.settings = workspace.settings.web
+        self.start_mapping = partial(start_mapping, workspace)
+        self.title = workspace.settings.title or facts.title(self.store)
+        self.public = urlsplit(self.settings.public_url or "")
+        # Browsers share cookies between ports, and two workspaces may be served side by side.
+        self.cookie = f"{'__Host-' if self.secure else ''}consultflow-{workspace.id[:12]}"
+        self.frames = Frames(self.store)
+        self.jobs = Jobs()
+        self.theme_set = lru_cache(256)(partial(themes.get, self.store))
+        """A version's wording never changes. Its sign-off can, so read that from the store."""
+        self._tally = lru_cache(256)(lambda question_id, run_id, stamp: changes.tally(self.store, question_id, run_id))
+        self._progress: dict[str, Progress] = {}
+
+    @property
+    def secure(self) -> bool:
+        return self.public.scheme == "https"
+
+    def standing(self, question: Question) -> Standing:
+        store = self.store
+        stamp, run = changes.mapping_stamp(store, question.id), mappings.current_run(store, question.id)
+        return Standing(
+            question,
+            themes.latest(store, question.id),
+            themes.in_force(store, question.id),
+            run,
+            run and themes.get(store, question.id, run.theme_version),
+            self._tally(question.id, run and run.id, stamp),
+            *changes.reviewed(store, question.id),
+        )
+
+    def progress(self, question: Question) -> Progress:
+        """Progress towards the stopping rule, as it is now."""
+        found = review_progress(self.frames.coded(question), self.workspace.settings.evaluation)
+        self._progress[question.id] = found
+        return found
+
+    def recent_progress(self, question: Question) -> Progress | None:
+        """The same without making a reviewer wait: a few seconds old on a large question, or None at first."""
+        self._keep_up(("progress", question.id), partial(self.progress, question), quick=0.05)
+        return self._progress.get(question.id)
+
+    def prepare_support(self, question_id: str) -> None:
+        self._keep_up(("support", question_id), partial(prepare_support, self.workspace, question_id), quick=0)
+
+    def other_questions(self) -> list[Question]:
+        return [question for question in questions.load(self.store) if question.kind != "free_text"]
+
+    def _keep_up(self, name: tuple[str, str], work: Callable[[], object], quick: float) -> None:
+        """Redo `work` in the background once it has rested, and wait for it only if it was quick last time."""
+        last = self.jobs.peek(name)
+        if last is None:
+            self.jobs.restart(name, work, inputs=None)
+        elif last.pending:
+            return
+        elif last.seconds < quick and time.monotonic() - last.ended > 1:
+            self.jobs.restart(name, work, inputs=None, wait=quick)
+        elif time.monotonic() - last.ended > min(_REST * last.seconds, 15):
+            self.jobs.restart(name, work, inputs=None)

@@ -1,0 +1,102 @@
+// Every page works without this. It adds shortcuts, and fills in results that were still being worked out.
+"use strict";
+
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+
+function followPending(delay) {
+  if (!document.querySelector("[data-pending]")) return;
+  setTimeout(async () => {
+    const reply = await fetch(location.href).catch(() => null);
+    if (reply && reply.status === 401) return location.reload();
+    if (reply && reply.ok) swapPending(new DOMParser().parseFromString(await reply.text(), "text/html"));
+    followPending(Math.min(delay * 1.3, 5000));
+  }, delay);
+}
+
+function swapPending(latest) {
+  for (const old of all("[data-pending]")) {
+    const fresh = latest.getElementById(old.id);
+    const finished = !fresh || !fresh.hasAttribute("data-pending");
+    if (finished && old.hasAttribute("data-reload")) return location.replace(location.pathname);
+    if (!fresh || !old.isConnected) continue;
+    // Leave alone whatever the visitor is using, until there is a result to show.
+    if (finished || (old.textContent !== fresh.textContent && !old.contains(document.activeElement))) {
+      old.replaceWith(fresh.cloneNode(true));
+    }
+    if (finished) document.getElementById("announcer").textContent = "The page has new results.";
+  }
+  makeTablesReachable();
+}
+
+function makeTablesReachable() {
+  for (const box of all(".scroll")) box.tabIndex = 0;
+}
+
+// Single-key shortcuts work only while the list of themes has focus.
+function reviewByKeyboard(form) {
+  const boxes = all("input[type=checkbox]", form);
+  const keyed = (key) => all("[data-key]", form).find((element) => element.dataset.key === key);
+  let last = null;
+
+  function typeDigit(digit, time) {
+    // 1 then 2 in quick succession means theme 12, so the first tick is taken back.
+    const joined = last && time - last.time < 700 && keyed(last.digit + digit);
+    if (joined) boxes.forEach((box, n) => (box.checked = last.before[n]));
+    last = joined ? null : { digit, time, before: boxes.map((box) => box.checked) };
+    return joined || keyed(digit);
+  }
+
+  form.addEventListener("change", ({ target }) => {
+    if (!target.checked) return;
+    for (const box of boxes) {
+      if (box !== target && ("alone" in box.dataset || "alone" in target.dataset)) box.checked = false;
+    }
+  });
+  form.addEventListener("keydown", (event) => {
+    const at = boxes.indexOf(event.target);
+    if (at < 0 || event.ctrlKey || event.metaKey || event.altKey) return;
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    let target;
+    if (step) target = boxes.at((at + step) % boxes.length);
+    else if (event.key === "Enter") target = form.querySelector("#save");
+    else target = /^\d$/.test(event.key) ? typeDigit(event.key, event.timeStamp) : keyed(event.key.toUpperCase());
+    if (!target) return;
+    event.preventDefault();
+    if (event.repeat && !step) return;
+    target.focus();
+    if (!step) target.click();
+    if (!step && target.id === "other" && target.checked) form.querySelector("#note").focus();
+  });
+  form.querySelector(".keys").hidden = false;
+  boxes[0].focus({ preventScroll: true });
+}
+
+for (const button of all("[data-expand]")) {
+  button.hidden = false;
+  button.addEventListener("click", () => {
+    const open = button.textContent.startsWith("Show");
+    for (const details of all(".theme > details", document.getElementById(button.dataset.expand))) details.open = open;
+    button.textContent = `${open ? "Hide" : "Show"} all examples`;
+  });
+}
+
+for (const button of all("[data-copy]")) {
+  button.hidden = !navigator.clipboard;
+  button.addEventListener("click", async () => {
+    await navigator.clipboard.writeText(document.getElementById(button.dataset.copy).value);
+    button.textContent = "Copied";
+  });
+}
+
+// The server ignores a repeat too; this spares the visitor its message, and says that something is happening.
+let sentAt = -Infinity;
+document.addEventListener("submit", (event) => {
+  if (event.timeStamp - sentAt < 1000) return event.preventDefault();
+  sentAt = event.timeStamp;
+  if (event.submitter?.dataset.busy) event.submitter.textContent = event.submitter.dataset.busy;
+});
+
+all("[data-review]").forEach(reviewByKeyboard);
+document.querySelector("[data-focus]")?.focus();
+makeTablesReachable();
+followPending(700);

@@ -1,0 +1,82 @@
+"""Examples and rough counts for themes that nothing has been mapped to yet."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from consultflow.data.records import Theme
+from consultflow.data.store import responses
+from consultflow.data.theme_edits import EXAMPLES
+from consultflow.data.workspace import Workspace
+from consultflow.models.embedding import unit
+from consultflow.models.point_index import build_index
+from consultflow.models.support import theme_vectors
+from consultflow.models.text import is_non_answer
+from consultflow.tasks.engines import embedder_for
+
+_SAMPLE = 2000
+_BY_WORDS = 300
+_RELATED = 0.25
+_MAKES_THE_POINT = 0.5
+
+
+def example_texts(workspace: Workspace, question_id: str, respondent_ids: Iterable[str]) -> dict[str, str]:
+    """The wording of these respondents' answers, less any that have been withdrawn or erased."""
+    answers = responses.load(workspace.store, question_id, set(respondent_ids))
+    return dict(answers.filter(~pl.col("blank"), ~pl.col("withdrawn")).select("respondent_id", "text").iter_rows())
+
+
+def illustrate(
+    workspace: Workspace, question_id: str, themes: Sequence[Theme], keys: Collection[str]
+) -> tuple[Theme, ...]:
+    """Give the themes with these keys their nearest responses as examples, and an estimate from a sample."""
+    answers = responses.answered(workspace.store, question_id)
+    wanted = [theme for theme in themes if theme.key in keys]
+    if not wanted or answers.is_empty():
+        return tuple(themes)
+    pool = _pool(answers, wanted)
+    embedder = embedder_for(workspace, question_id)
+    index = build_index(pool["respondent_id"].to_list(), pool["text"].to_list(), embedder)
+    closeness = index.closeness(theme_vectors(wanted, embedder))
+    weight = dict(pool.select("respondent_id", "weight").iter_rows())
+    found = {}
+    for column, theme in enumerate(wanted):
+        # The parts of a split are close in meaning, so each takes only the responses that are nearest to it.
+        rivals = [n for n, other in enumerate(wanted) if theme.origin == "split" and other.sources == theme.sources]
+        scores = closeness[:, column]
+        scores = np.where(scores >= closeness[:, rivals or [column]].max(axis=1), scores, -1)
+        best = [index.labels[n] for n in np.argsort(-scores, kind="stable")[:EXAMPLES] if scores[n] >= _RELATED]
+        estimate = round(sum(weight[index.labels[n]] for n in np.flatnonzero(scores >= _MAKES_THE_POINT)))
+        found[theme.key] = replace(theme, examples=tuple(best), estimate=estimate)
+    return tuple(found.get(theme.key, theme) for theme in themes)
+
+
+def more_examples(workspace: Workspace, question_id: str, theme: Theme, limit: int) -> list[str]:
+    """Respondent ids: the theme's own examples, then the responses nearest to them and to its wording."""
+    pool = _pool(responses.answered(workspace.store, question_id), [theme])
+    embedder = embedder_for(workspace, question_id)
+    target = theme_vectors([theme], embedder)
+    if own := example_texts(workspace, question_id, theme.examples):
+        points = build_index(list(own), list(own.values()), embedder).vectors.astype(np.float32)
+        target = unit(target + points[np.argsort(-(points @ target[0]))[: len(own)]].mean(axis=0))
+    pool = pool.filter(~pl.col("text").is_in(list(own.values())))
+    index = build_index(pool["respondent_id"].to_list(), pool["text"].to_list(), embedder)
+    return [*(i for i in theme.examples if i in own), *index.nearest(target[0], limit, _RELATED)][:limit]
+
+
+def _pool(answers: pl.DataFrame, themes: Sequence[Theme]) -> pl.DataFrame:
+    """A sample of the distinct answers, weighted to stand for them all, plus those that use the themes' words.
+
+    Content keys are hashes, so their order is a fixed random one. The extra answers let a rare theme find examples.
+    """
+    distinct = answers.with_columns(copies=pl.len().over("key")).unique("key", keep="first").sort("key")
+    sample, rest = distinct.head(_SAMPLE), distinct.slice(_SAMPLE)
+    parts = [sample.with_columns(weight=pl.col("copies") * (distinct.height / max(sample.height, 1)))]
+    for theme in themes:
+        words = [word[:6] for word in theme.name.lower().split() if len(word) > 3] or [theme.name.lower()]
+        hits = pl.col("text").str.to_lowercase().str.extract_many(words).list.n_unique()
+        parts.append(rest.filter(hits > 0).top_k(_BY_WORDS, by=[hits, "key"]).with_columns(weight=pl.lit(0.0)))
+    pool = pl.concat(parts).unique("key", keep="first", maintain_order=True)
+    return pool.filter(pl.Series([not is_non_answer(text) for text in pool["text"]], dtype=pl.Boolean))
