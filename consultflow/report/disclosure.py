@@ -93,13 +93,21 @@ def _shown(column: _Column, minimum: int) -> list[str]:
         return []
     shown = [label for label in column.counts if not column.exposes(label, minimum)]
     shown.sort(key=lambda label: -column.counts[label])
-    while hidden := len(column.counts) - len(shown):
-        # Each hidden count must be free to take any small value, and they must not all be forced to the largest.
-        remainder = column.remainder(shown)
-        telling = 0 < remainder < minimum + max(hidden - 2, 0) or remainder == hidden * (minimum - 1)
-        if not (telling and _drop_smallest(shown, column)):
-            break
-    return shown
+    while _telling(column, shown, minimum):
+        if not _drop_smallest(shown, column):
+            return []
+    return shown if any(column.counts[label] for label in shown) or len(shown) == len(column.counts) else []
+
+
+def _telling(column: _Column, shown: Sequence[str], minimum: int) -> bool:
+    """Whether the hidden counts' sum narrows one of them down, for a reader who knows these rules."""
+    hidden, remainder = len(column.counts) - len(shown), column.remainder(shown)
+    if not hidden or remainder <= 0:
+        return False
+    # The cover is never larger than a count that is shown, so a large enough sum forces the small ones to their limit.
+    next_up = min((column.counts[label] for label in shown if column.counts[label]), default=0)
+    forced = [small * (minimum - 1) + (hidden - small) * next_up for small in range(1, hidden + 1)]
+    return remainder < minimum + max(hidden - 2, 0) or remainder in forced
 
 
 def _shown_in_parts(whole: _Column, shown: Sequence[str], parts: Sequence[_Column], minimum: int) -> list[str]:

@@ -79,9 +79,9 @@ class Findings:
         shares = [self.final.share(key) or 0 for key in self.themes]
         return max([0.01, *shares, *(estimate.high for estimate in self.corrected.values())])
 
-    def ranked(self) -> list[Theme]:
-        """Without the reserved keys, which are not findings."""
-        return [self.themes[key] for key in self.final.ranked() if key in self.themes and key not in RESERVED]
+    def ranked(self, tally: Tally | None = None) -> list[Theme]:
+        """By final count, or by a group's. The reserved keys are left out, as they are not findings."""
+        return [self.themes[key] for key in (tally or self.final).ranked() if key not in RESERVED]
 
 
 def count_question(coded: Coded, in_force: ThemeSet | None) -> Findings:

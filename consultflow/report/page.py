@@ -18,7 +18,6 @@ def render_report(results: Results) -> str:
         loader=PackageLoader("consultflow.report", "templates/report"),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters |= {"number": _number, "percent": _percent, "day": _day, "plural": plural, "listed": listed}

@@ -108,14 +108,14 @@ def notices(standings: Sequence[Standing]) -> list[Notice]:
         text = "Simulated reviews feed the final counts, corrected shares and evaluation. They show the method only."
         found.append(Notice("Simulated reviews", text + which(simulated)))
     if unchecked := [s for s in standings if s.run and not s.reviewed]:
-        text = f"The engine matched answers to themes, and its work is {UNCHECKED}. Treat the counts as a first guide."
+        text = f"The engine’s work is {UNCHECKED}, so treat the counts as a first guide."
         found.append(Notice("Not checked", text + which(unchecked)))
     return found
 
 
 def engines(standings: Sequence[Standing]) -> str:
-    used = dict.fromkeys(f"{s.run.engine} engine ({s.run.model})" for s in standings if s.run)
-    return listed(list(used)) or "no engine has run yet"
+    used = dict.fromkeys(f"{s.run.engine} ({s.run.model})" for s in standings if s.run)
+    return listed(list(used)) or "none has run yet"
 
 
 def plural(count: int, one: str, many: str = "") -> str:

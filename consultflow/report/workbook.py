@@ -9,7 +9,7 @@ from consultflow.data.records import Question
 from consultflow.data.store.coded import Coded
 from consultflow.report import tables
 from consultflow.report.evaluation import evaluation_tables
-from consultflow.report.methods import all_notices, headline_table, methods, provenance
+from consultflow.report.methods import SUPPRESSED, all_notices, headline_table, methods, provenance
 from consultflow.report.results import Results
 from consultflow.report.standing import Standing, engines
 
@@ -34,7 +34,7 @@ def summary_sheets(results: Results) -> Iterator[Sheet]:
     described = [(name, frame, about) for name, frame, about in described if frame.height]
     yield "About", _about(results, [(name, about) for name, _, about in described])
     for name, frame, _ in described:
-        yield name, _needed_columns(frame, results)
+        yield name, _marked(_needed_columns(frame, results))
 
 
 def response_sheet(coded: Coded, standing: Standing, choices: pl.DataFrame, asked: Iterable[Question]) -> Sheet:
@@ -82,3 +82,13 @@ def _needed_columns(frame: pl.DataFrame, results: Results) -> pl.DataFrame:
     if not any(findings.corrected for findings in results.questions):
         frame = frame.drop(cs.starts_with("corrected_share"))
     return frame
+
+
+def _marked(frame: pl.DataFrame) -> pl.DataFrame:
+    """A suppressed count is an empty cell, so that its column stays numeric. A note beside it says why."""
+    counts = [name for name in frame.columns if name.startswith("responses") and frame[name].has_nulls()]
+    notes = [
+        pl.when(pl.col(name).is_null()).then(pl.lit(f"{SUPPRESSED} {name.replace('_', ' ')} suppressed"))
+        for name in counts
+    ]
+    return frame.with_columns(note=pl.coalesce(notes)) if notes else frame

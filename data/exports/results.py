@@ -12,7 +12,7 @@ _PROSE = ("name", "description", "reason", "model")
 
 
 def write_results(frames: Iterable[pl.DataFrame], path: Path) -> None:
-    """Write frames with the same columns one after another, in UTF-8, with prose guarded against running as a formula."""
+    """Write frames with the same columns one after another, in UTF-8, with prose guarded against formulas."""
     with replacing(path) as draft, draft.open("wb") as file:
         for number, frame in enumerate(frames):
             prose = [defuse(pl.col(name)).alias(name) for name in _PROSE if name in frame.columns]
