@@ -9,7 +9,8 @@ _BREAK = r"[ \u00a0\u202f.\-\u2010-\u2013]"
 _EMAIL = re.compile(r"(?<![\w.%+'’-])[\w.%+'’-]++@[\w-]++(?:\.[\w-]++)+")
 _NI_NUMBER = re.compile(
     rf"\b(?:[A-Z]{{2}}(?:{_BREAK}?\d\d){{3}}{_BREAK}?[A-Da-d]|[A-Z]{{2}}\d{{6}}"
-    rf"|(?i:[a-z]{{2}}\d\d(?:{_BREAK}?\d\d){{2}}{_BREAK}?[a-d]|[a-z]{{2}}{_GAP}(?:\d\d{_GAP}){{3}}[a-d]))\b"
+    rf"|(?i:[a-z]{{2}}\d\d(?:{_BREAK}?\d\d){{2}}{_BREAK}?[a-d]"
+    rf"|(?!of|to|in|at|or|is|on)[a-z]{{2}}(?:{_GAP}(?:\d\d{_GAP}?){{3}})[a-d]))\b"
 )
 # An inward code never has C, I, K, M, O or V. Lower-case ordinals and weights are prose: "the M25 3rd lane".
 _POSTCODE = re.compile(

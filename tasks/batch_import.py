@@ -12,6 +12,7 @@ from consultflow.data.workspace import Workspace
 from consultflow.errors import InputError
 from consultflow.models.llm.answers import NO_ANSWER, as_mapping, read_answers
 from consultflow.models.llm.batch_file import Result, read_result
+from consultflow.models.llm.replies import Reply
 from consultflow.models.llm.requests import Slip
 from consultflow.progress import progress
 from consultflow.tasks.batch_export import show
@@ -57,6 +58,7 @@ def import_results(workspace: Workspace, paths: Sequence[Path]) -> Imported:
                     runs.setdefault(request.question_id, set()).add(request.run_id)
                 if result.digest in request.results:
                     imported.repeated += 1
+                    imported.progressed |= _was_tried(result.reply)
                 else:
                     llm_requests.update(store, _take(workspace, request, result, imported))
         if not imported.results + imported.repeated:
@@ -101,12 +103,12 @@ def _take(workspace: Workspace, request: Exported, result: Result, imported: Imp
     reason = "its request was never run" if reply is None else reply.reason or NO_ANSWER
     if reply and reply.kind == "parameter":
         refuse_parameter(workspace, request.model, reply.reason)
+        imported.progressed = True
         reason = f"the model refused the parameter {reply.reason}, which the next export leaves out"
     if missed:
         imported.missed[reason] += len(missed)
-    if reply is None or reply.kind in ("throttled", "fatal", "parameter"):
-        imported.progressed |= bool(reply and reply.kind == "parameter")
-        return request  # None of this is the batch's fault, so it is asked again as it was.
+    if not _was_tried(reply):
+        return request
 
     imported.progressed = True
     if request.run_id is None:
@@ -115,6 +117,11 @@ def _take(workspace: Workspace, request: Exported, result: Result, imported: Imp
         failures = [Mapping(key, failure=reason) for key in missed]
         mappings.save(store, request.run_id, [*(as_mapping(key, answer) for key, answer in answers.items()), *failures])
     return replace(request, missed=missed, reason=reason if missed else None)
+
+
+def _was_tried(reply: Reply | None) -> bool:
+    """Otherwise nothing was wrong with the items, and they are asked again as they were."""
+    return reply is not None and reply.kind not in ("throttled", "fatal", "parameter")
 
 
 def _why_nothing(imported: Imported, paths: Sequence[Path]) -> str:

@@ -95,4 +95,6 @@ class LlmEngine:
 
 
 def _proposal(entry: Entry, candidates: Sequence[Candidate]) -> Proposal:
-    return Proposal(entry.name, entry.description, tuple(entry.shares))
+    members = {key for position in entry.shares for key in candidates[position].members}
+    share = size(entry, candidates) / len(members) if members else 1.0
+    return Proposal(entry.name, entry.description, tuple(entry.shares), entry.merged, entry.points, share)

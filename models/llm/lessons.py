@@ -48,5 +48,5 @@ def wording(text: str) -> str:
 def worth_relearning(taught: Sequence[Example], offered: Sequence[Example], least: int) -> bool:
     """Whether corrections have grown by `least` and by half, so that n of them cost about log n mappings."""
     known = {example.passage.key: set(example.themes) for example in taught}
-    news = sum(bool(disputed(e)) and known.get(e.passage.key) != set(e.themes) for e in offered)
+    news = sum(known[e.passage.key] != set(e.themes) if e.passage.key in known else bool(disputed(e)) for e in offered)
     return news >= max(least, sum(bool(disputed(example)) for example in taught) / 2)

@@ -1,0 +1,58 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from consultflow.models.llm.answers import read_answers
+from consultflow.models.llm.replies import interpret
+from consultflow.models.llm.requests import Slip
+
+SLIP = Slip("map", ["a", "b"], ["X", "Y", "OTHER", "NO_REASON"])
+NAMES = ["answers", "id", "themes", "ids", "name", "choices", "message", "content", "usage", "prompt_tokens"]
+ANY_JSON = st.recursive(
+    st.none() | st.booleans() | st.integers(-1, 2) | st.sampled_from(["1", "X", ""]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(NAMES), inner, max_size=3),
+)
+
+
+def row(number, *themes):
+    return {"id": number, "themes": themes, "position": "agree", "evidence_rich": False, "confidence": "high"}
+
+
+def themes(*rows, frame="{}"):
+    return {k: a["themes"] for k, a in read_answers(SLIP, frame.format(json.dumps({"answers": rows}))).items()}
+
+
+def test_answers_are_matched_by_id_not_by_order():
+    assert themes(row(2, "Y", "X", "Y"), row("1")) == {"a": [], "b": ["X", "Y"]}
+
+
+def test_no_reason_cannot_stand_beside_a_reason_but_other_can():
+    assert themes(row(1, "NO_REASON", "X"), row(2, "OTHER", "X")) == {"a": ["X"], "b": ["OTHER", "X"]}
+
+
+def test_an_id_answered_twice_counts_only_if_both_agree():
+    assert themes(row(1, "X"), row(1, "Y"), row(2, "Y"), row(2, "Y")) == {"b": ["Y"]}
+
+
+def test_a_reply_numbered_from_zero_is_not_shifted_onto_neighbours():
+    assert themes(row(0, "X"), row(1, "Y")) == {}
+
+
+@pytest.mark.parametrize("frame", ["```json\n{}\n```", "<think>{{hmm}}</think>{}", "{}  \n\n  "])
+def test_a_fence_or_reasoning_around_the_json_is_tolerated(frame):
+    assert themes(row(1, "X"), frame=frame) == {"a": ["X"]}
+
+
+def test_a_longlist_entry_joins_one_theme_and_invented_ones_none():
+    merges = [{"ids": ids, "name": "N", "description": ""} for ids in (["1", "9"], [1, 2], ["7"])]
+    answers = read_answers(Slip("condense", ["k"], ["1", "2"]), json.dumps({"themes": merges}))
+    assert [merge["ids"] for merge in answers["k"]] == [["1"], ["2"]]
+
+
+@given(ANY_JSON, st.sampled_from(["map", "label", "condense", "reword"]), st.sampled_from([200, 400, 429, 500]))
+def test_no_odd_reply_raises(value, stage, status):
+    assert read_answers(Slip(stage, ["a"], ["1", "X"]), json.dumps(value)).keys() <= {"a"}
+    reply = interpret(status, value)
+    assert status == 200 or reply.reason

@@ -1,0 +1,199 @@
+"""Batch files, and the Batch API."""
+
+import json
+import random
+
+import polars as pl
+import pytest
+
+from consultflow.data.records import Theme
+from consultflow.data.store import allowance, facts, themes, usage
+from consultflow.data.workspace import Workspace
+from consultflow.errors import EndpointError, InputError, SettingsError
+from consultflow.models.llm import batch_file
+from consultflow.tasks.batch_export import export_requests
+from consultflow.tasks.batch_import import import_results
+from consultflow.tasks.batch_submit import submit
+from consultflow.tasks.discovery import discover_question
+from consultflow.tasks.mapping import map_question
+from tests.support.builders import add_themes, ingest
+from tests.support.endpoint import editing, error
+from tests.support.llm import THEMES, changed, holding, mapped, prepared, right, table, texts
+
+
+def exported(workspace, **options):
+    return export_requests(workspace, **options).files[0].read_text()
+
+
+def take(workspace, text, encoding="utf-8"):
+    (path := workspace.root / "results.jsonl").write_bytes(text.encode(encoding))
+    return import_results(workspace, [path])
+
+
+def rounds(workspace, endpoint, **options):
+    """Export, answer and import until nothing is pending. Returns each round's requests."""
+    done = []
+    while requests := exported(workspace, **options):
+        assert len(done) < 10
+        done.append([json.loads(line) for line in requests.splitlines()])
+        take(workspace, endpoint.results(requests))
+    return done
+
+
+def test_all_stages_give_what_a_live_run_gives_with_no_key_or_endpoint(tmp_path, endpoint):
+    answers = texts(30)
+    live = prepared(tmp_path / "live", endpoint.settings(), answers, themes=None)
+    discover_question(live, "q1")
+    map_question(live, "q1")
+    # With no key and no URL, a live call would be refused before it left.
+    offline = prepared(tmp_path / "offline", {"llm": {"model": "scripted"}}, answers, themes=None)
+    stages = [batch[0]["custom_id"].partition("-")[0] for batch in rounds(offline, endpoint, themes_only=True)]
+    assert stages == ["label", "condense"]
+    assert len(rounds(offline, endpoint)) == 1
+    assert themes.latest(offline.store, "q1").themes == themes.latest(live.store, "q1").themes
+    assert set(table(offline)["status"]) == {"mapped"}
+    assert mapped(offline) == mapped(live)
+
+
+def test_lines_are_the_live_requests_in_batch_format(make, endpoint):
+    workspace = make([*texts(5), "Fees\u2028jo@example.org"])
+    requests = exported(workspace)
+    assert exported(workspace) == requests
+    map_question(workspace, "q1")
+    (line,) = map(json.loads, requests.splitlines())
+    assert (line["method"], line["url"], line["body"]) == ("POST", "/v1/chat/completions", endpoint.calls[0].body)
+    assert "example.org" not in requests
+
+
+def test_partial_repeated_and_shuffled_results_are_safe(any_workspace, endpoint):
+    overrides = endpoint.settings(batch_size=10, input_price=1e6, output_price=0)
+    workspace = Workspace.open(any_workspace.root, overrides=overrides)
+    ingest(workspace, q1=texts(60))
+    add_themes(workspace, "q1", THEMES)
+    lines = endpoint.results(exported(workspace)).splitlines(keepends=True)
+    random.Random(0).shuffle(lines)
+    first = take(workspace, "".join(lines[:2]) + lines[2][:100])
+    assert (first.answered, first.unreadable) == (20, 1)
+    assert table(workspace)["status"].to_list().count("failed") == 40
+    assert len(exported(workspace).splitlines()) == 4
+
+    stranger = json.dumps(json.loads(lines[0]) | {"custom_id": "elsewhere"})
+    second = take(workspace, "".join([*lines, *lines, "\n", stranger]).replace("\n", "\r\n"), "utf-8-sig")
+    assert (second.answered, second.repeated, second.unknown) == (40, 8, 1)
+    assert (mapped(workspace), exported(workspace)) == (right(60), "")
+    spent = usage.totals(workspace.store)
+    assert (spent.calls, spent.cost) == (6, pytest.approx(spent.input_tokens / 2))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_error_never_outweighs_an_answer(make, endpoint, order):
+    workspace = make(texts(10))
+    requests = exported(workspace)
+    good = endpoint.results(requests)
+    endpoint.script(error(500))
+    for results in [good, endpoint.results(requests)][::order]:
+        take(workspace, results)
+    assert (mapped(workspace), exported(workspace)) == (right(10), "")
+
+
+def test_only_a_wrong_answer_is_exported_again(make, endpoint):
+    endpoint.script(editing(lambda answers, _: answers[3].update(themes=["INVENTED"])), times=1)
+    workspace = make(texts(10))
+    rounds(workspace, endpoint)
+    assert [call.texts for call in endpoint.calls[1:]] == [[endpoint.calls[0].texts[3]]]
+    assert mapped(workspace) == right(10)
+
+
+def test_a_filtered_answer_is_isolated_and_then_left_failed(make, endpoint):
+    endpoint.script(error(400, code="content_filter"), when=holding("resident 7."))
+    workspace = make(texts(20))
+    rounds(workspace, endpoint)
+    assert table(workspace).filter(pl.col("reason").str.contains("filter"))["respondent_id"].to_list() == ["R8"]
+    assert export_requests(workspace).given_up == 1
+    endpoint.heal()
+    rounds(workspace, endpoint, retry_failed=True)
+    assert mapped(workspace) == right(20)
+
+
+def test_an_expired_request_is_asked_again_unchanged(make):
+    workspace = make(texts(10))
+    requests = exported(workspace)
+    line = {"custom_id": json.loads(requests)["custom_id"], "response": None, "error": {"code": "batch_expired"}}
+    assert take(workspace, json.dumps(line)).missed.total() == 10
+    assert exported(workspace) == requests
+
+
+def test_a_refused_parameter_is_left_out_of_the_next_export(make, endpoint):
+    endpoint.script(error(400, "Unsupported value: 'temperature'"), when=lambda call: "temperature" in call.body)
+    workspace = make(texts(20))
+    assert [len(batch) for batch in rounds(workspace, endpoint)] == [2, 2]
+    assert mapped(workspace) == right(20)
+
+
+def test_results_for_themes_since_changed_are_not_shown(make, endpoint):
+    workspace = make(texts(10))
+    results = endpoint.results(exported(workspace))
+    add_themes(workspace, "q1", [Theme("FEES", "Something else")])
+    assert take(workspace, results).outdated == ["q1"]
+    assert set(table(workspace)["status"]) == {"failed"}
+
+
+def test_a_large_export_is_split_into_files(make, monkeypatch):
+    workspace = make(texts(50))
+    with monkeypatch.context() as limits:
+        limits.setattr(batch_file, "MOST_REQUESTS", 2)
+        files = export_requests(workspace).files
+    assert [len(path.read_text().splitlines()) for path in files] == [2, 2, 1]
+    assert export_requests(workspace).files == list(files[0].parent.iterdir())
+
+
+def test_the_wrong_file_or_engine_is_explained(make, tmp_path):
+    workspace = make(texts(10))
+    with pytest.raises(InputError, match="not its requests"):
+        take(workspace, exported(workspace))
+    with pytest.raises(InputError, match="Cannot read"):
+        import_results(workspace, [tmp_path / "absent.jsonl"])
+    with pytest.raises(SettingsError, match="--model"):
+        export_requests(prepared(tmp_path / "local", {}, texts(1)))
+
+
+def test_submit_goes_round_until_done_and_leaves_no_file_behind(make, endpoint):
+    endpoint.batch_status = "expired"
+    endpoint.script(error(400, code="content_filter"), when=holding("resident 7."))
+    workspace = make(texts(30))
+    assert submit(workspace).given_up == 1
+    assert mapped(workspace) == [*right(7), [], *right(30)[8:]]
+    assert (endpoint.files, list((workspace.root / "batch").iterdir())) == ({}, [])
+
+
+@pytest.mark.parametrize("noted", [True, False])
+def test_an_interrupted_submit_collects_its_batch_and_starts_no_other(make, endpoint, noted):
+    endpoint.batch_status = "in_progress"
+    workspace = make(texts(30))
+    assert submit(workspace, wait=False) is None
+    if not noted:
+        facts.put(workspace.store, "llm.open_batches", dict.fromkeys(endpoint.files))
+    assert submit(workspace, wait=False) is None
+    endpoint.batch_status = "completed"
+    submit(workspace)
+    assert (mapped(workspace), len(endpoint.batches), allowance.holds(workspace.store)) == (right(30), 1, [])
+
+
+def test_submit_keeps_to_the_cap_and_the_queue_limit(make, endpoint):
+    workspace = make(texts(100), max_output_tokens=500, max_total_tokens=9000)
+    with pytest.raises(EndpointError, match="spending cap"):
+        submit(workspace)
+    assert 4000 < usage.totals(workspace.store).tokens <= 9000
+    batches, calls = len(endpoint.batches), endpoint.count
+    submit(changed(workspace, max_total_tokens=10**6, max_queued_tokens=1))
+    assert (mapped(workspace), endpoint.count, len(endpoint.batches) - batches) == (right(100), 10, 10 - calls)
+
+
+def test_a_failed_batch_or_a_bad_key_stops_submit(make, endpoint):
+    workspace = make(texts(10))
+    endpoint.batch_status = "failed"
+    with pytest.raises(EndpointError, match="ended as failed"):
+        submit(workspace)
+    endpoint.key = "another"
+    with pytest.raises(EndpointError, match="HTTP 401"):
+        submit(workspace)
