@@ -72,7 +72,7 @@ def labels_of(answers: pl.DataFrame, keys: Sequence[str], *, seed: int = 0) -> L
 def matrix(lists: pl.Series, keys: Sequence[str]) -> Flags:
     """Whether each list holds each key."""
     cells = pl.DataFrame({"key": lists.cast(pl.List(pl.String))}).with_row_index("row").explode("key")
-    cells = cells.join(pl.DataFrame({"key": keys}, {"key": pl.String}).with_row_index("column"), on="key")
+    cells = cells.join(pl.DataFrame({"key": list(keys)}, {"key": pl.String}).with_row_index("column"), on="key")
     flags = np.zeros((len(lists), len(keys)), dtype=np.bool_)
     flags[cells["row"].to_numpy(), cells["column"].to_numpy()] = True
     return flags

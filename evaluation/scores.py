@@ -45,7 +45,7 @@ def response_scores(labels: Labels, *, count_reserved: bool = False) -> pl.DataF
 
 
 def agreement(scores: pl.DataFrame, bootstrap: Bootstrap) -> Figures:
-    """The model against the first reviewer. Precision needs a theme from the model, and recall one from the reviewer."""
+    """The model against the first reviewer. Precision needs a theme from the model, recall one from the reviewer."""
     reasons = {
         "f1": NO_THEMES,
         "precision": "the model gave no reviewed response a theme",

@@ -108,9 +108,7 @@ def _notes(workspace: Workspace, each: dict[str, Figures], overall: Figures) -> 
     elif not total("late"):
         notes.append("No response is later than the cut-off. Give an earlier date with --after.")
     elif total("late") == total("responses"):
-        notes.append(
-            "Every response is late, so there are no earlier ones to compare with. Set a cut-off with --after."
-        )
+        notes.append("Every response is late, so there is nothing earlier to compare with. Set a cut-off with --after.")
     elif not overall["earlier"]["reviewed"]:
         notes.append("No earlier response has a single or double review. Review a sample of those too.")
     if chosen and total("undated"):

@@ -36,7 +36,10 @@ def _anchoring(result: Figures) -> str:
         return "No review is marked as blind. Seeing the model's answer first can make a reviewer agree with it more."
     if "anchored" not in sight:
         return "Every review was blind, so the model's answer cannot have swayed the reviewers."
-    return f"F1 is {_f1(sight['anchored'])} where reviewers saw the model's answer first, and {_f1(sight['blind'])} where they did not."
+    return (
+        f"F1 is {_f1(sight['anchored'])} where reviewers saw the model's answer first, and {_f1(sight['blind'])} "
+        "where they did not."
+    )
 
 
 def _baseline(result: Figures) -> str:
@@ -48,6 +51,7 @@ def _baseline(result: Figures) -> str:
         finding = "The model's agreement with them cannot be told apart from that"
     else:
         finding = f"The model agrees with them {'more' if low > 0 else 'less'} than they agree with each other"
+        finding += ", though seeing its answer first favours it" * (low > 0 and "anchored" in result["sight"])
     return f"Between two reviewers, on {double['reviewed']:,} responses, F1 is {_f1(double['reviewers'])}. {finding}."
 
 
@@ -57,8 +61,9 @@ def _ranks(result: Figures) -> str:
     if not result["rank_max"]:
         return "The model and the reviewers put the main themes in the same order."
     return (
-        f"Ranked by the reviewers' counts in place of the model's, the main themes move {result['rank_mean']:.1f} places "
-        f"on average and {result['rank_max']:g} at most; {result['rank_over_2']} of {result['rank_themes']} move more than 2."
+        f"Ranked by the reviewers' counts in place of the model's, the main themes move {result['rank_mean']:.1f} "
+        f"places on average and {result['rank_max']:g} at most; {result['rank_over_2']} of {result['rank_themes']} "
+        "move more than 2."
     )
 
 

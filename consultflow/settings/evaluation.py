@@ -2,7 +2,7 @@
 
 from datetime import date, datetime
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from consultflow.settings.section import Section
 
@@ -33,3 +33,15 @@ class EvaluationSettings(Section):
     """A gate: `evaluate` fails with exit code 4 when overall F1 is lower."""
     max_rank_move: float | None = Field(None, ge=0)
     """A gate: `evaluate` fails with exit code 4 when a theme moves more places than this."""
+
+    @field_validator("dip_after", mode="before")
+    @classmethod
+    def _iso_only(cls, value: object) -> object:
+        """Pydantic would read a day as its midnight, and 20260630 as seconds since 1970. Empty text clears it."""
+        if not isinstance(value, str | int):
+            return value
+        text = str(value).strip()
+        try:
+            return (date if len(text) <= 10 else datetime).fromisoformat(text) if text else None
+        except ValueError:
+            raise ValueError("write a day as 2026-06-30, or a time as 2026-06-30T17:00+01:00") from None

@@ -1,4 +1,4 @@
-"""Lists of theme keys as people write them in a cell: `A;B`, `A, B`, `A B`, `A and B`, `['A', 'B']`, or `-` for none."""
+"""Theme keys as people list them in a cell: `A;B`, `A, B`, `A B`, `A and B`, `['A', 'B']`, or `-` for none."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
