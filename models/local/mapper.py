@@ -1,36 +1,113 @@
-"""The local engine's mapper."""
+"""The local engine's mapper: likeness to the themes, sharpened by an entailment model, corrected by reviews."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
-from consultflow.data.records import OTHER, Mapping, Passage, digest
+import numpy as np
+from scipy.special import expit
+
+from consultflow.data.records import NO_REASON, OTHER, Mapping, Passage, digest
 from consultflow.models.embedding import Embedder
 from consultflow.models.engine import Brief
+from consultflow.models.local.corrections import RESERVED_COLUMNS, Reading, fit_correction, log_odds
+from consultflow.models.local.decision import choose
+from consultflow.models.local.scoring import Scorer
+from consultflow.models.local.space import Matrix
+from consultflow.models.local.stance import position_of
+from consultflow.models.local.statements import keep_sample, sample_passages, sample_statements, statements_of
 from consultflow.settings.local import LocalSettings
 
-BATCH = 1024
-FLOOR = 0.2
+METHOD = 1
+"""Raise this when a change to the method or its weights should remap existing workspaces."""
+
+_FOLDS = 10
+_BATCH_CHARACTERS = 250_000
+_BATCH_PASSAGES = 2048
+_MOST_REVIEWED_CHARACTERS = 2_000_000
 
 
 class LocalMapper:
-    """Gives each passage its nearest theme."""
+    """`folder` holds the keys of the sample and the teacher's scores. The rest is refitted from them in seconds."""
 
     prompt_hash = ""
     max_characters = None
 
     def __init__(self, brief: Brief, embedder: Embedder, settings: LocalSettings, folder: Path, seed: int) -> None:
-        self._brief, self._embedder = brief, embedder
-        self.fingerprint = digest([(t.key, t.name, t.description) for t in brief.themes], embedder.model, seed)
+        self._brief, self._embedder, self._settings, self._folder, self._seed = brief, embedder, settings, folder, seed
+        self._keys = [*(theme.key for theme in brief.themes), OTHER, NO_REASON]
+        shuffled = sorted(brief.examples, key=lambda example: digest(seed, "example", example.passage.key))
+        before = np.cumsum([0, *(len(example.passage.text) for example in shuffled)])
+        self._examples = shuffled[: int(np.searchsorted(before, _MOST_REVIEWED_CHARACTERS))]
+        self._folds = {example.passage.key: n % _FOLDS for n, example in enumerate(self._examples)}
+        self._corrections: dict[int | None, Matrix | None] = {}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        brief, settings = self._brief, self._settings
+        return digest(
+            METHOD,
+            [brief.question.text, brief.context_question],
+            [(t.key, t.name, t.description, [p.key for p in brief.illustrations.get(t.key, ())]) for t in brief.themes],
+            [(e.passage.key, sorted(e.themes), sorted(e.unseen)) for e in self._examples],
+            [passage.key for passage in self._sample],
+            self._embedder.settings.model_dump(),
+            settings.model_dump() if settings.teacher_budget else None,
+            self._seed,
+        )
 
     def prepare(self) -> None:
-        self._embedder.embed([theme.name for theme in self._brief.themes])
+        if self._sample and self._brief.themes:
+            _ = self.scorer
 
     def map(self, passages: Sequence[Passage], save: Callable[[Sequence[Mapping]], None]) -> None:
-        themes = self._brief.themes
-        names = self._embedder.embed([theme.name for theme in themes])
-        for start in range(0, len(passages), BATCH):
-            batch = passages[start : start + BATCH]
-            cosines = self._embedder.embed([passage.text for passage in batch]) @ names.T
-            keys = [themes[row.argmax()].key if row.max() >= FLOOR else OTHER for row in cosines]
-            sure = cosines.max(axis=1).clip(0, 1).round(3).tolist()
-            save([Mapping(p.key, (key,), confidence=c) for p, key, c in zip(batch, keys, sure, strict=True)])
+        for batch in _batches(passages):
+            save([self._answer(*pair) for pair in zip(batch, self.scorer.read(batch), strict=True)])
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        keep_sample(self._sample, self._folder, self._seed)
+        sample = sample_statements(self._sample, self._seed) or statements_of(Passage.of(self._brief.question.text))
+        return Scorer(self._brief, sample, self._embedder, self._settings, self._folder, self._seed)
+
+    @cached_property
+    def _sample(self) -> list[Passage]:
+        return sample_passages(self._brief.corpus, self._folder, self._seed)
+
+    @cached_property
+    def _reviewed(self) -> list[Reading]:
+        return self.scorer.read([example.passage for example in self._examples])
+
+    def _correction(self, held_out: int | None) -> Matrix | None:
+        """Fitted on the reviews outside one fold, so that a reviewed passage is never answered from its own review."""
+        if held_out not in self._corrections:
+            rows = [n for n, e in enumerate(self._examples) if self._folds[e.passage.key] != held_out]
+            labels = np.array([[key in self._examples[n].themes for key in self._keys] for n in rows])
+            offered = np.array([[key not in self._examples[n].unseen for key in self._keys] for n in rows])
+            readings = [self._reviewed[n] for n in rows]
+            self._corrections[held_out] = fit_correction(readings, labels, offered, self.scorer.scale) if rows else None
+        return self._corrections[held_out]
+
+    def _answer(self, passage: Passage, reading: Reading) -> Mapping:
+        chances = expit(log_odds(reading, self._correction(self._folds.get(passage.key)), self.scorer.scale))
+        other, no_reason = chances[-RESERVED_COLUMNS:]
+        chosen, confidence = choose(chances[:-RESERVED_COLUMNS])
+        keys = [self._keys[column] for column in chosen]
+        if no_reason > max(0.5, other) and (not keys or confidence < 0.4):
+            keys, confidence = [NO_REASON], float(no_reason)
+        elif not keys or other > 0.5:
+            keys.append(OTHER)
+        return Mapping(passage.key, tuple(keys), position_of(passage.context), confidence=round(confidence, 3))
+
+
+def _batches(passages: Sequence[Passage]) -> Iterator[list[Passage]]:
+    batch: list[Passage] = []
+    characters = 0
+    for passage in passages:
+        batch.append(passage)
+        characters += len(passage.text)
+        if len(batch) == _BATCH_PASSAGES or characters >= _BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,102 @@
+"""Mapping F1 with the themes given: the real pipeline beside simple baselines, before and after reviews."""
+
+import random
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from statistics import fmean
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics import roc_auc_score
+
+from benchmarks.coded import QUESTION, CodedQuestion, Labels, mapped_labels, mapped_table, response_scores
+from consultflow.data.records import OTHER, Review
+from consultflow.data.store import reviews, themes
+from consultflow.data.workspace import Workspace
+from consultflow.models.embedding import unit
+from consultflow.tasks.campaigns import refresh_campaigns
+from consultflow.tasks.discovery import adopt_themes
+from consultflow.tasks.engines import embedder_for
+from consultflow.tasks.mapping import map_question
+
+Scores = dict[str, list[float]]
+"""For each measure, values that are pooled over questions before their mean is taken."""
+
+DOUBTFUL_SHARE = 0.2
+_LETTERS = 250
+
+
+def measure(question: CodedQuestion, workspace: Workspace, review_count: int) -> Scores:
+    """`workspace` holds the question's responses. The coders' labels stand in for reviews of a random few."""
+    refresh_campaigns(workspace, QUESTION)
+    adopt_themes(workspace, QUESTION, question.themes)
+    map_question(workspace, QUESTION)
+    ids = list(question.labels)
+    embedder = embedder_for(workspace, QUESTION)
+    vectors = embedder.embed([question.responses[i] for i in ids])
+    names = embedder.embed([f"{theme.name}. {theme.description}".strip(". ") for theme in question.themes])
+    centred = unit(vectors - vectors.mean(axis=0))
+    commonest = Counter(key for keys in question.labels.values() for key in sorted(keys)).most_common(1)
+    scores = {
+        "commonest_theme.f1": _f1(question, dict.fromkeys(ids, frozenset(dict(commonest))), ids),
+        "nearest_theme.f1": _f1(question, _best(question, vectors @ names.T), ids),
+        "nearest_theme_centred.f1": _f1(question, _best(question, centred @ unit(names - names.mean(axis=0)).T), ids),
+        **_pipeline("consultflow", question, workspace, ids),
+    }
+    if not 0 < review_count < len(ids):
+        return scores
+
+    rows = random.Random(workspace.settings.seed).sample(range(len(ids)), review_count)
+    reviewed = [ids[row] for row in rows]
+    version = themes.latest_version(workspace.store, QUESTION)
+    verdicts = [Review(QUESTION, i, "coders", tuple(question.labels[i]) or (OTHER,), version) for i in reviewed]
+    reviews.add(workspace.store, verdicts)
+    map_question(workspace, QUESTION)
+    truth = np.array([[theme.key in question.labels[i] for theme in question.themes] for i in reviewed], float)
+    fitted = KernelRidge(alpha=1, kernel="rbf", gamma=0.5).fit(centred[rows], truth).predict(centred)
+    rest = sorted(set(ids).difference(reviewed))
+    scores["reviewed.kernel_ridge.f1"] = _f1(question, _best(question, fitted, also_above=0.4), rest)
+    return scores | _pipeline("reviewed.consultflow", question, workspace, rest)
+
+
+def as_letters(question: CodedQuestion, seed: int) -> CodedQuestion:
+    """Long responses with known themes: each joins three to seven of the question's responses."""
+    chance, ids = random.Random(seed), list(question.labels)
+    groups = {f"L{n}": chance.sample(ids, min(len(ids), chance.randint(3, 7))) for n in range(_LETTERS)}
+
+    def joined(labels: Labels) -> Labels:
+        return {letter: frozenset().union(*(labels[i] for i in group)) for letter, group in groups.items()}
+
+    labels = joined(question.labels)
+    return replace(
+        question,
+        responses={letter: "\n\n".join(question.responses[i] for i in group) for letter, group in groups.items()},
+        labels=labels,
+        undecided={letter: keys - labels[letter] for letter, keys in joined(question.undecided).items()},
+    )
+
+
+def _pipeline(name: str, question: CodedQuestion, workspace: Workspace, ids: Iterable[str]) -> Scores:
+    """F1, and how well confidence finds the errors. An answer that rightly has no theme counts as right there."""
+    ids = list(ids)
+    scores = response_scores(question, mapped_labels(workspace), ids)
+    confidence = dict(mapped_table(workspace).select("respondent_id", "confidence").drop_nulls().iter_rows())
+    queue = sorted((i for i in ids if i in confidence), key=confidence.__getitem__)
+    wrong = [float(scores.get(i) == 0) for i in queue]
+    found = {f"{name}.f1": list(scores.values()), f"{name}.wrong": wrong}
+    found[f"{name}.wrong_among_doubtful"] = wrong[: round(DOUBTFUL_SHARE * len(queue))]
+    if 0 < fmean(wrong or [0]) < 1:
+        found[f"{name}.confidence_auc"] = [roc_auc_score(wrong, [-confidence[i] for i in queue])]
+    return found
+
+
+def _f1(question: CodedQuestion, mapped: Labels, ids: Iterable[str]) -> list[float]:
+    return list(response_scores(question, mapped, ids).values())
+
+
+def _best(question: CodedQuestion, scores: NDArray[np.float32], also_above: float = np.inf) -> Labels:
+    keys = np.array([theme.key for theme in question.themes])
+    chosen = (scores == scores.max(axis=1, keepdims=True)) | (scores > also_above)
+    return {i: frozenset(keys[row].tolist()) for i, row in zip(question.labels, chosen, strict=True)}

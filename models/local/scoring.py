@@ -1,0 +1,75 @@
+"""Scoring passages against the themes, before any review is taken into account."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from scipy.special import expit
+
+from consultflow.data.records import Passage
+from consultflow.models.embedding import Embedder
+from consultflow.models.engine import Brief
+from consultflow.models.local import likeness, teacher
+from consultflow.models.local.corrections import Reading
+from consultflow.models.local.decision import choose
+from consultflow.models.local.space import Matrix, Space
+from consultflow.models.local.stance import gives_no_reason, takes_a_side
+from consultflow.models.local.statements import Statement, statements_of
+from consultflow.settings.local import LocalSettings
+
+_AT_ONCE = 2048
+_LIKELY, _UNLIKELY = 2.0, -4.0
+_BARE_PENALTY = 4.0
+_CHANCE_WEIGHT = 0.55
+_BIAS_WEIGHT = 0.32
+
+
+class Scorer:
+    """Fitted on a sample. A passage's reading depends on that sample, and not on what else is read with it."""
+
+    def __init__(
+        self,
+        brief: Brief,
+        sample: Sequence[Statement],
+        embedder: Embedder,
+        settings: LocalSettings,
+        folder: Path,
+        seed: int,
+    ) -> None:
+        self._question = f"{brief.context_question} {brief.question.text}"
+        self.space = Space(sample, [likeness.theme_text(theme) for theme in brief.themes], embedder, seed)
+        self.likeness = likeness.Likeness(self.space, brief.themes, brief.illustrations)
+        self.student = None
+        if settings.teacher_budget:
+            alike = likeness.SCALE.log_odds(self.likeness.scores(self.space.sample))
+            self.student = teacher.Student(self.space.sample, alike, brief.themes, settings, folder)
+        self.scale = teacher.SCALE if self.student else likeness.SCALE
+
+    def read(self, passages: Sequence[Passage]) -> list[Reading]:
+        split = [statements_of(passage) for passage in passages]
+        statements = [statement for group in split for statement in group]
+        chunks = [self._score(statements[start : start + _AT_ONCE]) for start in range(0, len(statements), _AT_ONCE)]
+        ends = np.cumsum([len(group) for group in split])[:-1]
+        scores, features = (np.split(np.vstack(part), ends) for part in zip(*chunks, strict=True))
+        return [self._reading(*row) for row in zip(passages, split, scores, features, strict=True)]
+
+    def _score(self, statements: Sequence[Statement]) -> tuple[Matrix, Matrix]:
+        placed = self.space.place(statements)
+        scores = self.likeness.scores(placed)
+        if self.student:
+            scores = self.student.signals(placed, likeness.SCALE.log_odds(scores)) @ teacher.WEIGHTS
+        # With the chances among the features, reviews can teach that one theme is mistaken for another.
+        chances = _CHANCE_WEIGHT * (np.sqrt(expit(self.scale.log_odds(scores))) - 0.25)
+        return scores, np.hstack([placed.features, chances, np.full((len(scores), 1), _BIAS_WEIGHT)])
+
+    def _reading(self, passage: Passage, statements: Sequence[Statement], scores: Matrix, features: Matrix) -> Reading:
+        bare = gives_no_reason(passage.text, self._question)
+        # "Excellent" can be a theme in itself, where "I agree that…" only borrows a theme's words.
+        if bare and takes_a_side(passage.text):
+            scores = scores - _BARE_PENALTY
+        mostly_other = False
+        if len(statements) > 1:
+            covered = [bool(choose(chances)[0]) for chances in expit(self.scale.log_odds(scores))]
+            mostly_other = np.average(covered, weights=[len(statement.text) for statement in statements]) < 0.5
+        reserved = [_LIKELY if flag else _UNLIKELY for flag in (mostly_other, bare)]
+        return Reading(np.hstack([scores, np.tile(reserved, (len(scores), 1))]), features)

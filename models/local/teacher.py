@@ -1,0 +1,82 @@
+"""An entailment model judges the likeliest pairs in a sample, and a regression carries its verdicts to the rest."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from consultflow.data.records import Theme
+from consultflow.models.local.entailment import entailment
+from consultflow.models.local.likeness import Scale
+from consultflow.models.local.space import Matrix, Placed
+from consultflow.settings.local import LocalSettings
+
+WEIGHTS = np.array([0.7, 0.49])
+"""For likeness and the teacher's verdict. `python -m benchmarks.mapping_weights` fits these and the scale."""
+SCALE = Scale(0.4, 0.49)
+
+_LONGEST_TOPIC = 5
+_THEMES_A_STATEMENT = 5
+_RESERVED_SHARE = 0.15
+_SHARED_BY_A_THEME = 0.1
+_NOISE = 1.0
+
+
+def hypothesis(theme: Theme) -> str:
+    """A long name is a claim already. A short one may be a bare topic, which nothing entails."""
+    if len(theme.name.split()) > _LONGEST_TOPIC:
+        return theme.name
+    return f"This text is about {theme.name[:1].lower()}{theme.name[1:].rstrip('.')}."
+
+
+class Student:
+    """The teacher's verdict where there is one, and otherwise a Gaussian process's estimate of it."""
+
+    def __init__(
+        self, sample: Placed, likeness: Matrix, themes: Sequence[Theme], settings: LocalSettings, folder: Path
+    ) -> None:
+        rows, columns = np.nonzero(_worth_judging(likeness, settings.teacher_budget))
+        pairs = [(sample.statements[r].text, hypothesis(themes[c])) for r, c in zip(rows, columns, strict=True)]
+        verdicts = entailment(settings.teacher, pairs, folder)
+        self._rows = {statement.text: row for row, statement in enumerate(sample.statements)}
+        self._verdicts = np.full(likeness.shape, np.nan)
+        for row, column, verdict in zip(rows, columns, verdicts, strict=True):
+            self._verdicts[self._rows[sample.statements[row].text], column] = verdict
+
+        # Starting from a slope of 1 keeps the line sensible when there are few verdicts.
+        known = likeness[rows, columns]
+        spread = known - known.mean()
+        self._slope = max(0.0, (spread @ verdicts + 20) / (spread @ spread + 20))
+        surprises = verdicts - self._slope * known
+        self._levels = np.full(len(themes), surprises.mean())
+        self._directions = np.zeros((sample.features.shape[1], len(themes)))
+        for theme in range(len(themes)):
+            features = sample.features[rows[columns == theme]]
+            kernel = features @ features.T + _SHARED_BY_A_THEME + _NOISE * np.eye(len(features))
+            weights = np.linalg.solve(kernel, surprises[columns == theme] - surprises.mean())
+            self._directions[:, theme] = features.T @ weights
+            self._levels[theme] += _SHARED_BY_A_THEME * weights.sum()
+
+    def signals(self, placed: Placed, likeness: Matrix) -> Matrix:
+        verdicts = self._slope * likeness + self._levels + placed.features @ self._directions
+        for row, statement in enumerate(placed.statements):
+            if statement.text in self._rows:
+                judged = self._verdicts[self._rows[statement.text]]
+                verdicts[row] = np.where(np.isnan(judged), verdicts[row], judged)
+        return np.stack([likeness, verdicts], axis=-1)
+
+
+def _worth_judging(likeness: Matrix, budget: int) -> NDArray[np.bool_]:
+    """Each theme's best matches, so that a rare one is heard, then the likeliest pairs among the first statements."""
+    statements, themes = likeness.shape
+    read = min(statements, -(-budget // min(themes, _THEMES_A_STATEMENT)))
+    priority = np.full(likeness.shape, -np.inf)
+    priority[:read] = likeness[:read] - likeness[:read].max(axis=1, keepdims=True) / 2
+    best = np.argsort(-likeness, axis=0, kind="stable")[: min(read // 10, int(_RESERVED_SHARE * budget / themes))]
+    np.put_along_axis(priority, best, np.inf, axis=0)
+    chosen = np.zeros(likeness.size, bool)
+    chosen[np.argsort(-priority, axis=None, kind="stable")[: min(budget, read * min(themes, _THEMES_A_STATEMENT))]] = (
+        True
+    )
+    return chosen.reshape(likeness.shape)
