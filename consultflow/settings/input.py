@@ -1,6 +1,7 @@
 """The [input] table: how to read the export."""
 
 import codecs
+import io
 from typing import Literal
 
 from pydantic import Field, field_validator
@@ -8,12 +9,13 @@ from pydantic import Field, field_validator
 from consultflow.settings.section import Section
 
 Role = Literal["id", "free_text", "closed", "demographic", "timestamp", "personal", "ignored"]
+QUESTION_ID = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$"
 
 
 class ColumnSettings(Section):
     role: Role | None = None
     """`id`, `free_text`, `closed`, `demographic`, `timestamp`, `personal` or `ignored`. The default is a guess."""
-    id: str | None = Field(None, pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$")
+    id: str | None = Field(None, pattern=QUESTION_ID)
     """The question's id in every output. The default is q1, c1 or d1 and so on, in column order."""
     text: str | None = None
     """The question's wording. The default is the column's name."""
@@ -55,6 +57,6 @@ class InputSettings(Section):
     @classmethod
     def _known_encoding(cls, name: str | None) -> str | None:
         try:
-            return name and "".encode(name).decode(name) + codecs.lookup(name).name
+            return name and io.TextIOWrapper(io.BytesIO(), encoding=codecs.lookup(name).name).encoding
         except LookupError:
             raise ValueError(f"{name} is not a text encoding") from None

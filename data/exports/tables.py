@@ -148,7 +148,7 @@ def _look(column: pl.Series) -> tuple[int, dict[str, Any]]:
     if column.dtype.is_temporal():
         return max(width, 20), {"num_format": "yyyy-mm-dd" if column.dtype == pl.Date else "yyyy-mm-dd hh:mm:ss"}
     if column.dtype.is_float():
-        return max(width, 10), {"num_format": "0.0%" if column.name.lower().endswith("share") else "0.0##"}
+        return max(width, 10), {"num_format": "0.0%" if "share" in column.name.lower() else "0.0##"}
     return max(width, 10), {}
 
 

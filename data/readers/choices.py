@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
+from unicodedata import normalize
 
 import polars as pl
 
@@ -12,7 +13,11 @@ RARE = "Other (rare answers)"
 _MOST_OPTIONS = 25
 _SEPARATORS = {";": ";", "\n": r"[\r\n]+", "|": r"\|", ",": r",(?![^()]*\))(?!\d{3}\b)"}
 
-_DEGREE = r"(?:(?:strongly|very|somewhat|slightly|fairly|quite|mostly|partly|partially|completely|extremely|tend to|not(?: at all| very)?|highly|moderately) )?"
+_DEGREE = (
+    r"(?:(?:strongly|very|somewhat|slightly|fairly|quite|mostly|partly|partially|completely|extremely|tend to|highly|"
+    r"moderately|not(?: at all| very)?) )?"
+)
+_NO_VALUE = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)|NaN|nan|NULL|null")
 _SCALE = re.compile(
     rf"{_DEGREE}(?:(?:dis)?agree|support(?:ive)?|opposed?|(?:dis|un)?satisfied|(?:un)?likely|(?:un)?important|good|poor|"
     rf"positive|negative|easy|difficult|(?:in)?effective|(?:un)?clear|confident|concerned|useful|well)(?: strongly)?|"
@@ -24,7 +29,7 @@ _SCALE = re.compile(
 
 def fold(value: str) -> str:
     """Equal for spellings of one option."""
-    return " ".join(value.casefold().replace("’", "'").split()).rstrip(".!") or value
+    return " ".join(normalize("NFKC", value).casefold().replace("’", "'").split()).rstrip(".!") or value
 
 
 def is_scale_point(value: str) -> bool:
@@ -72,7 +77,7 @@ def find_splitter(cells: Counter[str], *, expected: bool) -> Splitter | None:
 
 
 def _pieces(cell: str, separator: str) -> list[str]:
-    return [piece for part in re.split(_SEPARATORS[separator], cell[:5_000]) if (piece := " ".join(part.split()))]
+    return [piece for part in re.split(_SEPARATORS[separator], cell) if (piece := " ".join(part.split()))]
 
 
 def _count(lists: dict[str, list[str]], cells: Counter[str]) -> Counter[str]:
@@ -108,8 +113,8 @@ def as_lists(values: pl.Series, splitter: Splitter | None, *, band: bool) -> tup
     Spellings that differ only in case or spacing are one option. Among very many options, those that one or two people
     gave are counted together: they are write-ins, which would swamp a chart and could identify their writers.
     """
-    cells = Counter(values.drop_nulls())
-    lists = {cell: splitter.split(cell) if splitter else [" ".join(cell.split())] for cell in cells}
+    cells = Counter(cell for cell in values.drop_nulls() if not _NO_VALUE.fullmatch(cell))
+    lists = {cell: splitter.split(cell) if splitter else [_tidy(cell)] for cell in cells}
     spellings = _count(lists, cells)
     usual: dict[str, str] = {}
     counts: Counter[str] = Counter()
@@ -123,6 +128,11 @@ def as_lists(values: pl.Series, splitter: Splitter | None, *, band: bool) -> tup
     )
     found = values.to_frame("cell").join(table, on="cell", how="left", maintain_order="left")
     return found["picks"].fill_null([]), _ordered(option for option, _ in totals.most_common())
+
+
+def _tidy(cell: str) -> str:
+    """A column of whole numbers with gaps is often saved as 3.0."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(cell.split()))
 
 
 def _labels(counts: Counter[str], band: bool) -> dict[str, str]:

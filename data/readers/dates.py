@@ -12,7 +12,8 @@ from consultflow.errors import InputError
 _NUMERIC = re.compile(r"(\d{1,2})[/.-] ?(\d{1,2})[/.-] ?(\d{4}|\d{2})(?![\d.])")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _SPELLED = re.compile(
-    rf"(?i)\d{{4}}[/.-]\d\d?[/.-]\d\d?|(?:[a-z]{{3,9}},? )?(?:\d\d?(?:st|nd|rd|th)?[ /-]{_MONTH},?[ /-]\d\d|{_MONTH} \d\d?\D.*\d{{4}})"
+    rf"(?i)\d{{4}}[/.-]\d\d?[/.-]\d\d?|"
+    rf"(?:[a-z]{{3,9}},? )?(?:\d\d?(?:st|nd|rd|th)?[ /-]{_MONTH},?[ /-]\d\d|{_MONTH} \d\d?\D.*\d{{4}})"
 )
 _EXCEL_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _ZONE_HOURS = {"BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5}

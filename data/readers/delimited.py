@@ -11,6 +11,7 @@ from typing import TextIO
 
 from consultflow.data.readers import limits
 from consultflow.data.readers.grid import Grid, gather
+from consultflow.data.readers.wording import id_rank
 from consultflow.errors import InputError
 
 _SEPARATORS = ",\t;|"
@@ -118,7 +119,10 @@ def _fit(rows: list[list[str]]) -> tuple[int, int]:
     return count + split * (len(rows[0]) > 1), width
 
 
-def _is_padded(plain: list[list[str]], padded: list[list[str]]) -> bool:
-    spaced = all(cell.startswith(" ") for row in plain for cell in row[1:2] if cell)
-    widths = {len(row) for row in padded}
-    return spaced and len(padded) > 1 and len(widths) == 1 and widths != {1}
+def _is_padded(rows: list[list[str]], padded: list[list[str]]) -> bool:
+    """Whether the header has a space after its separators, and so do most rows. A single column can look like that."""
+    split = [row for row in rows if len(row) > 1 and row[1]]
+    spaced = [row for row in split if row[1].startswith(" ")]
+    if len(spaced) < max(2, len(split) / 2) or spaced[0] is not split[0]:
+        return False
+    return len({len(row) for row in padded}) == 1 or any(id_rank(cell) > 1 for cell in split[0])

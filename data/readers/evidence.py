@@ -28,7 +28,8 @@ _PERSONAL = {
 }
 _NUMBER = re.compile(r"[-+£$€]?\d[\d.,:]*(?:[eE][-+]?\d+)? ?%?")
 _NOTHING = re.compile(
-    r"n/?a|n\.a|nil|none|nothing(?: (?:else|further|more|to add))*|no(?:ne)? (?:further |other )?comments?|see above|\W+"
+    r"n/?a|n\.a|nil|none|nothing(?: (?:else|further|more|to add))*|see above|\W+|"
+    r"no(?:ne)? (?:further |other )?comments?"
 )
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 
@@ -81,6 +82,12 @@ class Evidence:
         return sum(length(answer) >= 6 for answer in self.said) > len(self.said) / 4
 
     @cached_property
+    def sentences(self) -> bool:
+        """Whether most of the different answers read as sentences. An address is as long, but mostly capitalised."""
+        running = [c for c in self.cells if sum(word.islower() for word in c.split()) >= 6 and not c[0].isdigit()]
+        return len(running) > len(self.said) / 2
+
+    @cached_property
     def tokens(self) -> bool:
         """Whether the values are machine-made codes or links."""
         return self.share(lambda cell: cell.isascii() and " " not in cell and re.search(r"\d|://", cell)) >= 0.95
@@ -93,11 +100,8 @@ class Evidence:
             return None
         found = Counter(next((k for k, p in _PERSONAL.items() if re.fullmatch(p, cell)), None) for cell in short)
         others = found.pop(None, 0)
-        return (
-            found.most_common(1)[0][0]
-            if found.total() > others or (found and found.total() == others and not self.has_prose)
-            else None
-        )
+        mostly = found.total() > others or (found.total() == others > 0 and not self.has_prose)
+        return found.most_common(1)[0][0] if mostly else None
 
     @cached_property
     def names(self) -> bool:

@@ -18,8 +18,12 @@ from consultflow.errors import InputError
 from consultflow.settings.input import InputSettings
 
 _FORMATS = "CSV, TSV, Excel, ODS, Parquet or JSON Lines"
+# Unicode, and what spreadsheets save.
 # With every encoding on offer, a small file whose only accent is in "café" is taken for Baltic or Greek.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "mac-roman")
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030"),
+)
 
 
 def read_grids(path: Path, settings: InputSettings) -> list[Grid]:
@@ -79,7 +83,7 @@ def _readable(path: Path) -> Iterator[None]:
 def _read_text(file: TextIO, path: Path, separator: str | None) -> Grid:
     opening = file.read(200).lstrip()
     file.seek(0)
-    if re.match(r'(\[\s*)?\{\s*"', opening):
+    if re.match(r'(\[\s*)?\{\s*"', opening) or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
         return read_json(file, path)
     if re.match(r"(?i)<(!doctype|html|\?xml|table)|%PDF|\{\\rtf", opening):
         raise InputError(f"{path} is a web page or a document, not a table. Open it and save it as {_FORMATS}.")

@@ -7,7 +7,7 @@ import polars as pl
 
 from consultflow.data.readers.grid import Grid, Row, check_overflow
 from consultflow.data.readers.names import distinct, letters, squash
-from consultflow.data.readers.wording import id_rank
+from consultflow.data.readers.wording import id_rank, is_question, mentions_time
 from consultflow.errors import InputError
 
 _SEARCHED_ROWS = 100
@@ -87,12 +87,13 @@ def _find(rows: list[list[str]], grid: Grid) -> int:
     usage = [sum(map(bool, column)) for column in zip(*rows, strict=True)]
     used = {n for n, count in enumerate(usage) if count > len(rows) / 50}
     widest = max(len(_filled(row) & used) for row in rows)
+    resume = 0
     for place, row in enumerate(rows[:_SEARCHED_ROWS]):
         named = _filled(row) & used
         if len(named) > 1 and _is_second_tier(rows[place:]):
             named |= _filled(rows[place + 1]) & used
         enough = len(named) >= 0.8 * widest or (len(named) > 1 and _names_an_id(row, rows[place + 1 :]))
-        if enough and not _is_preamble(rows, place, grid.numbers):
+        if enough and place >= resume and (resume := _past_preamble(rows, place, grid.numbers)) == place:
             return place
     return 0
 
@@ -102,24 +103,31 @@ def _names_an_id(row: list[str], below: list[list[str]]) -> bool:
     return bool(below and id_rank(row[0]) and _shape(below[0][0]) and not _shape(row[1]))
 
 
-def _is_preamble(rows: list[list[str]], place: int, numbers: pl.Series) -> bool:
-    """Labels and values above a narrow table are as wide as the table, so a better header has to be found below."""
+def _past_preamble(rows: list[list[str]], place: int, numbers: pl.Series) -> int:
+    """Labels and values above a narrow table are as wide as the table, so look below for a better header."""
     row = rows[place]
     if any(map(id_rank, row)) and not any(map(_VALUE.fullmatch, row)):
-        return False
+        return place
     for later in range(place + 1, min(len(rows) - 1, place + 20)):
         candidate = rows[later]
         if len(_filled(candidate)) < len(_filled(row)) or any(map(_VALUE.fullmatch, candidate)):
             continue
-        after_gap = numbers[later] > numbers[later - 1] + 1
-        for n, cell in enumerate(candidate):
-            above = any(_shape(earlier[n]) for earlier in rows[place:later])
-            heads = cell and not _shape(cell) and all(_shape(below[n]) for below in rows[later + 1 : later + 6])
-            if heads and not above and (id_rank(cell) or after_gap) and not _wording_rows(rows[place:]):
-                return True
-        if after_gap and all(cell.endswith("?") for cell in candidate if cell) and "?" not in "".join(row):
-            return True
-    return False
+        if any(_heads_values(rows, place, later, n) for n in _filled(candidate)) and not _wording_rows(rows[place:]):
+            return later
+    # A header holds no dates or counts, and its names do not end in colons as labels do.
+    labelled = len(_filled(row)) == 2 and (
+        row[0].endswith(":") or (not _shape(row[0]) and bool(_VALUE.fullmatch(row[1])))
+    )
+    gaps = (later for later in range(place + 1, min(len(rows), place + 20)) if numbers[later] > numbers[later - 1] + 1)
+    return next(gaps, place) if labelled else place
+
+
+def _heads_values(rows: list[list[str]], place: int, later: int, column: int) -> bool:
+    """Whether a later row names an id or a time, and such values start only below it."""
+    name = rows[later][column]
+    named = not _shape(name) and (id_rank(name) or (mentions_time(name) and not is_question(name)))
+    above = any(_shape(row[column]) for row in rows[place:later] if len(_filled(row)) > 2)
+    return bool(named) and not above and all(_shape(row[column]) for row in rows[later + 1 : later + 6])
 
 
 def _shape(cell: str) -> str:
@@ -160,7 +168,8 @@ def _wording_rows(rows: list[list[str]]) -> int:
     coded = [n for n in _filled(top) if _CODE.fullmatch(top[n])]
     echoed = any(squash(top[n]) == squash(second[n]) or id_rank(second[n]) for n in typed)
     asked = sum(second[n].endswith("?") for n in coded) * 2 > len(coded)
-    return int(bool(coded) and (echoed or (asked and bool(typed))))
+    labelled = any(len(second[n].split()) <= 3 and len({row[n] for row in body}) == len(body) for n in typed)
+    return int(bool(coded) and (echoed or (asked and labelled)))
 
 
 def _columns(rows: list[list[str]], grid: Grid) -> tuple[list[Column], int]:

@@ -7,6 +7,7 @@ import polars as pl
 from consultflow.data.readers.dates import is_date
 from consultflow.data.readers.evidence import Evidence, without_blanks
 from consultflow.data.readers.header import Column, Table
+from consultflow.data.readers.identity import respondent_ids
 from consultflow.data.readers.limits import CELLS, COLUMNS
 from consultflow.data.readers.lookup import find_column
 from consultflow.data.readers.names import distinct, words
@@ -30,10 +31,9 @@ def widen(table: Table, settings: InputSettings) -> Table | None:
     rest = [column for column in table.columns if column.name not in {c.name for c in asking}]
     person = _person_column(rest, table, settings)
     answer = _answer_column([column for column in rest if column is not person], table, settings)
-    if settings.question_column and (person is None or answer is None):
-        missing = "input.id_column" if person is None else "input.answer_column"
-        raise InputError(f"{table.where} is to be read as a row per respondent and question. Set {missing} too.")
-    if person is None or answer is None or not (settings.question_column or _is_long(person, question, answer)):
+    if settings.question_column and answer is None:
+        raise InputError(f"{table.where} has no column left for the answers. Check input.question_column.")
+    if answer is None or not (settings.question_column or _is_long(person, question, answer)):
         return None
     code = next((column for column in asking if column is not question), None)
     return _pivot(table, person, question, code, answer, [c for c in rest if c is not person and c is not answer])
@@ -53,12 +53,14 @@ def _question_columns(table: Table, settings: InputSettings) -> list[Column]:
     return named or [c for c in full if c.values.head(200).str.ends_with("?").all() and "?" not in c.name][:1]
 
 
-def _person_column(columns: list[Column], table: Table, settings: InputSettings) -> Column | None:
+def _person_column(columns: list[Column], table: Table, settings: InputSettings) -> Column:
+    """With no id to link them, each row is a respondent of its own."""
     if settings.id_column:
         return find_column(settings.id_column, table.columns, table.where, "--id-column")
     named = [column for column in columns if id_rank(column.name) and column.values.is_not_null().any()]
     # Each row may have an id of its own as well. The respondent's is the one that repeats.
-    return max(named, key=lambda c: (c.values.is_duplicated().any(), id_rank(c.name)), default=None)
+    numbered = Column("Row", respondent_ids(None, table), (len(table.columns),))
+    return max(named, key=lambda c: (c.values.is_duplicated().any(), id_rank(c.name)), default=numbered)
 
 
 def _answer_column(columns: list[Column], table: Table, settings: InputSettings) -> Column | None:
@@ -66,7 +68,9 @@ def _answer_column(columns: list[Column], table: Table, settings: InputSettings)
         return find_column(settings.answer_column, table.columns, table.where, "input.answer_column")
     columns = [column for column in columns if not id_rank(column.name)]
     named = [column for column in columns if _is_named(column, _ANSWER_WORDS)]
-    return max(named or columns, key=lambda column: Evidence.of(column.values).words, default=None)
+    if named:
+        return min(named, key=lambda column: column.values.null_count())
+    return max(columns, key=lambda column: Evidence.of(column.values).words, default=None)
 
 
 def _is_long(person: Column, question: Column, answer: Column) -> bool:

@@ -9,7 +9,7 @@ import polars as pl
 from consultflow.data.blanks import is_blank
 from consultflow.data.readers.header import Column
 from consultflow.data.readers.names import distinct, squash
-from consultflow.data.readers.wording import invites_several, is_write_in
+from consultflow.data.readers.wording import invites_several, invites_text, is_write_in
 
 _TICKED = {"1", "x", "y", "yes", "true", "checked", "selected", "on", "✓", "✔"}
 _UNTICKED = {"0", "n", "no", "false", "unchecked", "notselected", "unselected", "off", "na"}
@@ -75,7 +75,15 @@ def _ticks(column: Column) -> pl.Series | None:
         return None
     chosen = [value for value, plain in said.items() if squash(plain) == label or squash(plain) in _TICKED]
     others = [plain for value, plain in said.items() if value not in chosen and squash(plain) not in _UNTICKED]
-    if others and option.isdigit() and len(given) == 1 and len(column.values.drop_nulls()) > 1:
+    repeated = _answered(column.values).sum() > 1
+    if (
+        others
+        and repeated
+        and option.isdigit()
+        and len(given) == 1
+        and len(others[0].split()) <= 12
+        and not invites_text(stem)
+    ):
         # The name only numbers the option, and the cells spell it out.
         return _marks(_answered(column.values), others[0])
     return None if others else _marks(column.values.is_in(chosen), option)

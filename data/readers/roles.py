@@ -57,7 +57,8 @@ def _label(column: Column) -> str:
 def _guess(column: Column, *, repeated: bool) -> Guess:
     if column.ticks:
         evidence = Evidence.of(column.values.list.join("; "))
-        return Guess(column, evidence, _choice_role(column), "a column per option")
+        role: Role = "ignored" if wording.is_bookkeeping(column.name) else _choice_role(column)
+        return Guess(column, evidence, role, "a column per option")
     evidence = Evidence.of(column.values)
     if found := _personal(column, evidence) or _not_a_question(column, evidence):
         return Guess(column, evidence, *found)
@@ -93,24 +94,20 @@ def _personal(column: Column, evidence: Evidence) -> tuple[Role, str] | None:
     is_id = wording.id_rank(column.code or name) > 0
     if evidence.personal and not (is_id and evidence.personal in ("phone numbers", "postcodes")):
         return "personal", f"holds {evidence.personal}"
-    # "Can we contact you by email?" and "Type of organisation" have a few stock answers.
-    stock = evidence.answered > 0 and evidence.share(lambda cell: is_scale_point(cell) and cell[0].isalpha()) > 0.8
-    if (
-        stock
-        or is_id
-        or (wording.is_demographic(name) and not wording.mentions_birth(name) and _is_categorical(evidence))
-    ):
-        return None
-    if wording.is_personal(name) or wording.is_personal(column.code):
-        return "personal", "asks for a personal detail"
-    if wording.requests_a_detail(name) and not (evidence.has_prose and wording.invites_text(name)):
-        return "personal", "asks for a personal detail"
     if wording.mentions_birth(name) and evidence.share(is_date) > 0.5:
         return "personal", "holds dates of birth"
-    asks_who = re.search(r"(?i)\b(your name|who are you|call you|signed)\b", name)
-    plain_label = not wording.is_question(name) and not wording.invites_text(name) and not wording.is_demographic(name)
-    if evidence.names and (asks_who or (plain_label and evidence.answered > 2)):
+    label = not (wording.is_question(name) or wording.invites_text(name) or wording.is_demographic(name))
+    if evidence.names and (
+        wording.asks_who(name) or (label and evidence.answered > 2 and not evidence.share(is_scale_point))
+    ):
         return "personal", "looks like people's names"
+    # "Can we contact you by email?" and "Organisation type" have a few stock answers.
+    stock = evidence.share(lambda cell: is_scale_point(cell) and cell[0].isalpha()) > 0.8
+    typed = wording.is_demographic(name) and not wording.mentions_birth(name) and _is_categorical(evidence)
+    if stock or typed or is_id or evidence.sentences:
+        return None
+    if wording.is_personal(name) or wording.is_personal(column.code) or wording.requests_a_detail(name):
+        return "personal", "asks for a personal detail"
     return None
 
 
@@ -150,10 +147,10 @@ def _question_role(column: Column, evidence: Evidence) -> tuple[Role, str]:
     if wording.is_demographic(name):
         if wording.is_write_in(divide(column)[1]):
             return "personal", "a description of the respondent in their own words"
-        if not evidence.has_prose or (_options_cover(evidence) >= 0.7 and not wording.invites_text(name)):
-            typed = len(evidence.said) > _FEW and _options_cover(evidence) < 0.6
-            if not typed or not wording.is_question(name):
-                return "demographic", "describes the respondent"
+        varied = len(evidence.said) > _FEW and _options_cover(evidence) < 0.6
+        brief_label = evidence.words <= 2.5 and not wording.is_question(name)
+        if not evidence.has_prose and (brief_label or not varied):
+            return "demographic", "describes the respondent"
     if column.open_ended:
         return "free_text", "a text box"
     closed, reason = _is_closed(name, divide(column)[1], evidence)
@@ -184,8 +181,10 @@ def _is_closed(name: str, component: str, evidence: Evidence) -> tuple[bool, str
         return offered, "only non-answers so far"
     sentences = sum(length(answer) >= 6 for answer in tail)
     if not sentences and all(map(is_scale_point, options)) and cover >= 0.8:
-        asks_more = writes and len(evidence.said) < len({fold(cell) for cell in evidence.cells})
-        return not asks_more, "yes, no or points on a scale"
+        # Only a text box gets both "No" and "No comment".
+        if writes and len(evidence.said) < len({fold(cell) for cell in evidence.cells}):
+            return False, "only non-answers so far"
+        return True, "yes, no or points on a scale"
     if cover < 0.7:
         brief = max(map(length, evidence.said)) <= (8 if chooses else 3)
         closed = (brief and not writes and (chooses or cover >= 0.4)) or (chooses and cover >= 0.4 and not component)
@@ -201,7 +200,7 @@ def _is_closed(name: str, component: str, evidence: Evidence) -> tuple[bool, str
         stock = sum(count for option, count in options.items() if is_scale_point(option)) > evidence.said.total() / 3
         stopped = evidence.share(lambda cell: cell.endswith((".", "!"))) > 0.8
         wordy = mean_length(options) >= (3 if writes or stopped else 8)
-        if not stock and not chooses and (wordy or (writes and len(tail) > len(options))):
+        if not (stock or chooses or wording.is_demographic(name)) and (wordy or (writes and len(tail) > len(options))):
             return False, "repeated sentences"
     return True, "a set of options, and some written in" if len(tail) > _FEW else "a set of options"
 

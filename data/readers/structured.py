@@ -1,6 +1,7 @@
 """Parquet and JSON, which name their own columns and may hold lists and nested records."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TextIO
@@ -32,9 +33,11 @@ def read_json(file: TextIO, path: Path) -> Grid:
 
 def json_records(file: TextIO, path: Path, **options: Any) -> Iterator[dict[str, Any]]:
     """The objects in a JSON Lines file, or in a file that is one array or one object."""
-    opening = file.read(1_000).lstrip()
+    whole = path.suffix == ".json" or file.read(1_000).lstrip().startswith("[")
     file.seek(0)
-    whole = opening.startswith("[") or opening.splitlines()[:1] == ["{"] or opening.startswith("{ \n")
+    if whole and re.match(r"\s*\{.*\}\s*\n\s*\{", file.read(1_000_000)):
+        whole = False
+    file.seek(0)
     for number, text in enumerate([file.read()] if whole else lines(file, path), 1):
         try:
             value = json.loads(text, **options) if text.strip() else []

@@ -60,6 +60,11 @@ def _notes(layout: Layout, columns: list[dict[str, Any]], settings: InputSetting
             f"Answers that only one or two people gave are counted as {RARE!r} in {', '.join(pooled)}. "
             "To find themes in such a column, give it the role free_text."
         )
+    if lost := sum(guess.column.values.eq("#NAME?").sum() for guess in layout.with_role("free_text")):
+        notes.append(
+            f"Answers that read #NAME?: {lost:,}. A spreadsheet took them for formulas, and their words are not in "
+            "this file. Use the survey tool's own export, unopened."
+        )
     consents = [c["name"] for c in columns if c["role"] == "closed" and wording.mentions_consent(c["name"])]
     if consents and not settings.consent_column:
         notes.append(f"If {consents[0]!r} records consent to be quoted, name it in input.consent_column.")

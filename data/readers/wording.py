@@ -12,9 +12,10 @@ def _cue(pattern: str) -> Callable[[str], bool]:
 
 
 invites_text = _cue(
-    r"why|explain\w*|explanation|comments?|describe (?!your)|details?|elaborate|expand|feedback|suggest\w*|thoughts|"
-    r"views?|ideas?|reasons?|reasoning|evidence|specify|tell us|own words|anything else|free ?text|open ended|"
-    r"how (?:could|can|should|might|would you (?:improve|change))|what (?:do you think|else|would|could|should)|"
+    r"why|explain\w*|explanation|comments?|remarks?|describe (?!your)|details?|elaborate|expand|feedback|suggest\w*|"
+    r"thoughts|views?|ideas?|reasons?|reasoning|evidence|specify|tell us|own words|anything else|free ?text|"
+    r"open ended|how (?:could|can|should|might|would you (?:improve|change))|"
+    r"what (?:do you think|else|would|could|should)|"
     r"^(?:answers?|responses?|text|body|statement|opinion|submission|message|notes?)$"
 )
 _OFFERS = (
@@ -40,14 +41,16 @@ _is_opinion = _cue(
     r"(?:dis)?like|change|matters?|barriers?|problems?|issues?|concerns?|help|want|need|rate|how often|used?"
 )
 _is_about_self = _cue(r"your?|i|my|respondent")
+_opens_with_self = _cue(r"^(?:q?\d+ )?(?:are you|do you (?:have|consider yourself|identify)|are your day to day)")
 _names_a_trait = _cue(
-    r"age|aged|how old|born|birth|gender|sex|sexual\w*|trans|transgender|ethnic\w*|race|racial|heritage|religio\w+|faith|"
-    r"belief|disab\w+|impairment|health conditions?|long (?:term|standing) (?:\w+ ){0,4}(?:illness|condition)\w*|"
-    r"pregnan\w+|marital|married|carer|caring|income|education\w*|degree|qualification|employment|employed|occupation|"
-    r"industry|sector|politic\w+|nationality|veteran|armed forces|tenure|region|country|county|nation|borough|ward|"
-    r"district|local authority|live|reside\w*|based|responding (?:as|on behalf)|individual or|capacity|describes you|"
-    r"(?:respondent|organi[sz]ation) (?:type|category|size)|(?:type|kind|size) of (?:respondent|organi[sz]ation)|"
-    r"your (?:\w+ ){0,2}(?:relationship|connection|role)|geschlecht|alter|bundesland|sexe|edad|género"
+    r"age|aged|how old|born|birth|gender|sex|sexual\w*|trans|transgender|ethnic\w*|race|racial|heritage|religio\w+|"
+    r"faith|belief|disab\w+|impairment|health (?:condition|problem)s?|pregnan\w+|marital|married|carer|caring|"
+    r"long (?:term|standing) (?:\w+ ){0,4}(?:illness|condition)\w*|income|education\w*|degree|qualification|"
+    r"employment|employed|occupation|industry|sector|politic\w+|nationality|veteran|armed forces|tenure|region|"
+    r"country|county|nation|borough|ward|district|local authority|live|reside\w*|based|capacity|describes you|"
+    r"responding (?:as|on behalf)|individual or|(?:respondent|organi[sz]ation) (?:type|category|size)|"
+    r"(?:type|kind|size) of (?:respondent|organi[sz]ation)|your (?:\w+ ){0,2}(?:relationship|connection|role)|"
+    r"geschlecht|alter|bundesland|sexe|edad|género"
 )
 _names_a_place = _cue(r"^(?:area|location|state|province|town|city|role|group)$")
 _names_bookkeeping = _cue(
@@ -58,26 +61,26 @@ _names_bookkeeping = _cue(
 )
 
 _FILLER = (
-    "a about an and any applicable are at be best can code confirm contact contacted could current details digit do enter "
-    "first for full give have here home if in is it last like line main may middle my number of on optional or our please "
-    "preferred primary provide recipient required respondent responding s second so state submitter tell the to type us "
-    "user we what whats work would write you your behalf given family personal business postal participant customer "
-    "person located part half outward no ihr ihre votre su q question daytime street"
+    "a about an and any applicable are at be behalf best business can code confirm contact contacted could current "
+    "customer daytime details digit do enter family first for full give given half have here home if ihr ihre in is it "
+    "last like line located main may middle my no number of on optional or our outward part participant person "
+    "personal please postal preferred primary provide q question recipient required respondent responding s second so "
+    "state street su submitter tell the to type us user votre we what whats work would write you your"
 )
 _DETAILS = (
-    "name names surname forename firstname lastname fullname username initials signature email mail e address addresses "
-    "postcode post zip zipcode phone telephone tel mobile cell fax ip browser agent identification latitude longitude lat "
-    "lon lng long coordinates location organisation organization company employer job title position website twitter "
-    "handle nhs ni national insurance passport date birth dob vorname nachname adresse telefon plz nom prénom nombre "
-    "apellido correo courriel enw cyfeiriad"
+    "address addresses adresse agent apellido birth browser cell company coordinates correo courriel cyfeiriad date "
+    "dob e email employer enw fax firstname forename fullname handle identification initials insurance ip job "
+    "lastname lat latitude lng location lon long longitude mail mobile nachname name names national nhs ni nom "
+    "nombre organisation organization passport phone plz position post postcode prénom signature surname tel "
+    "telefon telephone title twitter username vorname website zip zipcode"
 )
 _PERSONAL_WORDS = frozenset(f"{_FILLER} {_DETAILS}".split())
 _names_a_detail = _cue(
-    r"(?:sur|fore|first|last|full|user)?names?|initials|signature|e ?mail|address(?:es)?|post(?:al)? ?code|zip(?:code)?|"
+    r"(?:sur|fore|first|last|full|user)?names?|initials|signature|e ?mail|address(?:es)?|post(?:al)? ?code|"
     r"(?:tele)?phone|tel|mobile|fax|ip|browser|user agent|latitude|longitude|lat|lon|lng|coordinates|organi[sz]ation|"
     r"company|employer|job title|website|handle|(?:nhs|ni|insurance|passport|contact) (?:number|no|details)|"
     r"date of birth|birth date|dob|street|(?:vor|nach)name|adresse|telefon|plz|nom|prénom|nombre|apellido|correo|"
-    r"courriel|enw|cyfeiriad"
+    r"courriel|enw|cyfeiriad|zip(?:code)?"
 )
 requests_a_detail = _cue(
     r"(?:what is|what s|enter|provide|give|leave|add|tell us|state|supply|share|write|type)(?: us)?(?: with)? "
@@ -86,6 +89,8 @@ requests_a_detail = _cue(
     r"name of (?:your|the) (?:organi[sz]ation|company|business|group|employer)|"
     r"(?:which|what) (?:organi[sz]ation|company) (?:do|are) you"
 )
+asks_who = _cue(r"your name|who are you|call you|signed|^(?:author|respondent|participant|from|sender|\w+ed by)$")
+_uses_as_verb = _cue(r"(?:you|we|to|please) (?:name|address|handle)")
 
 
 def is_question(name: str) -> bool:
@@ -99,13 +104,15 @@ def is_personal(name: str) -> bool:
     asked = [clause for clause in asked if clause]
     # After a question about something else, "Email" is one of its options.
     asked = asked[:1] if not asked or is_question(clauses[0]) else [asked[0], asked[-1]]
-    return any(_names_a_detail(clause) and _PERSONAL_WORDS.issuperset(clause.split()) for clause in asked)
+    return any(_names_a_detail(c) and _PERSONAL_WORDS.issuperset(c.split()) and not _uses_as_verb(c) for c in asked)
 
 
 def is_demographic(name: str) -> bool:
     if not is_question(name):
         return (_names_a_trait(name) or _names_a_place(name)) and not _is_opinion(name)
     asked = name.split("?")[0]
+    if _opens_with_self(asked) and _names_a_trait(" ".join(words(asked)[:14])):
+        return not invites_text(asked) and not _is_opinion(" ".join(words(asked)[:5]))
     return _names_a_trait(asked) and (_is_about_self(asked) or not is_question(asked)) and not _is_opinion(asked)
 
 

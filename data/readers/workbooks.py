@@ -1,37 +1,38 @@
 """Excel and OpenDocument workbooks."""
 
-import re
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import chain, repeat
 from pathlib import Path
-from typing import IO
+from xml.etree.ElementTree import ParseError
+from xml.parsers.expat import ExpatError
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
 from consultflow.data.readers import limits
 from consultflow.data.readers.grid import Grid, gather
 from consultflow.data.readers.names import nearest, squash
+from consultflow.data.readers.sheet_xml import Typed, survey_archive
 from consultflow.errors import InputError
-
-_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>""")
 
 
 def read_workbook(path: Path, sheet: str | None) -> Iterator[Grid]:
     """The named sheet, or every visible one."""
     try:
-        if zipfile.is_zipfile(path):
-            _check_size(path)
+        typed = survey_archive(path) if zipfile.is_zipfile(path) else {}
         # Given a file and not its name, the library goes by the content and not the extension.
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             visible = [s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
             for name in [_find(sheet, workbook.sheet_names, path)] if sheet else visible:
                 where = f"{path} (sheet {name})" if len(workbook.sheet_names) > 1 else str(path)
-                yield Grid(where, *gather(_rows(workbook.get_sheet_by_name(name)), where), sheet=name)
+                rows = _rows(workbook.get_sheet_by_name(name), typed.get(name, {}), where)
+                yield Grid(where, *gather(rows, where), sheet=name)
     except PasswordError:
         raise InputError(f"{path} has a password. Save a copy without one.") from None
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ParseError, ExpatError):
         raise InputError(
             f"{path} is damaged, or is not a workbook. Unpack it if it is a zip archive; otherwise export it again."
         ) from None
@@ -44,10 +45,20 @@ def _find(name: str, sheets: list[str], path: Path) -> str:
     raise InputError(f"{path} has no sheet {name!r}. The nearest is {nearest(name, sheets)!r}: set input.sheet.")
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
-    if sheet.start is not None:
-        for row in sheet.iter_rows():
-            yield [cell if isinstance(cell, str) else _shown(cell) for cell in row]
+def _rows(sheet: CalamineSheet, typed: Typed, where: str) -> Iterator[list[str]]:
+    """Rows from the sheet's first, with cells from column A."""
+    by_row = defaultdict(list)
+    for (number, column), text in typed.items():
+        by_row[number].append((column, text))
+    margin = [""] * (sheet.start[1] if sheet.start else 0)
+    limits.SHEET_CELLS.check(sheet.height * sheet.width, where)
+    stored = sheet.iter_rows() if sheet.start else iter(())
+    for number, row in enumerate(chain(stored, repeat([], len(by_row)))):
+        cells = margin + [cell if isinstance(cell, str) else _shown(cell) for cell in row]
+        for column, text in by_row.get(number, ()):
+            cells += [""] * (column + 1 - len(cells))
+            cells[column] = text
+        yield cells
 
 
 def _shown(cell: object) -> str:
@@ -57,26 +68,3 @@ def _shown(cell: object) -> str:
     if isinstance(cell, bool):
         return str(cell).upper()
     return cell.isoformat(sep=" ") if isinstance(cell, datetime) else str(cell)
-
-
-def _check_size(path: Path) -> None:
-    """A sheet is loaded as a full rectangle, so a small file with one far-off cell could exhaust the memory."""
-    with zipfile.ZipFile(path) as archive:
-        limits.UNPACKED_BYTES.check(sum(member.file_size for member in archive.infolist()), path)
-        for member in archive.infolist():
-            if "worksheets/" in member.filename and member.filename.endswith(".xml"):
-                with archive.open(member) as xml:
-                    _check_extent(xml, path)
-
-
-def _check_extent(xml: IO[bytes], path: Path) -> None:
-    height = width = 0
-    overlap = b""
-    while chunk := xml.read(1 << 22):
-        if cells := _FILLED_CELL.findall(overlap + chunk):
-            columns, rows = map(set, zip(*cells, strict=True))
-            height = max(height, *(int(row[:12]) for row in rows))
-            width = max(width, *(sum((c - 64) * 26**n for n, c in enumerate(name[3::-1])) for name in columns))
-            limits.COLUMNS.check(width, path)
-            limits.SHEET_CELLS.check(height * width, path)
-        overlap = chunk[-200:]
