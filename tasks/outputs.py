@@ -25,7 +25,6 @@ from consultflow.report.quotes import choose_quotes
 from consultflow.report.results import Publication, Results, count_choices
 from consultflow.report.tables import mapping_rows, theme_rows
 from consultflow.report.tallies import Count
-from consultflow.report.wording import withhold_wording
 from consultflow.report.workbook import response_sheet, summary_sheets
 from consultflow.tasks.evaluation import evaluate_workspace
 
@@ -77,13 +76,11 @@ def published_results(workspace: Workspace) -> Results:
     asked, choices = _choices(workspace)
     counted = count_choices(choices, asked, overview.campaign_senders(store))
     published = tuple(publish_choice(choice, minimum, clean) for choice in counted)
-    found, withheld, consent_recorded = [], list[str](), False
+    found, consent_recorded = [], False
     for question in _each_question(workspace, "Preparing the publication"):
         findings = _findings(workspace, question, choices, asked)
         history = themes.history(store, question.question.id)
-        reworded = withhold_wording(findings.themes.values(), history, question.table, question.question.text, minimum)
-        found.append(publish_findings(findings, question.table, reworded, published, minimum, clean))
-        withheld += [f"{question.question.id} {key}" for key in reworded]
+        found.append(publish_findings(findings, question.table, history, published, minimum, clean))
         consent_recorded |= question.table["may_quote"].is_not_null().any()
     results = _results(workspace, (), choices, found)
     return replace(
@@ -91,7 +88,7 @@ def published_results(workspace: Workspace) -> Results:
         respondents=protect_total(results.respondents, minimum),
         choices=published,
         evaluation=results.evaluation and headline_scores(results.evaluation),
-        publication=Publication(minimum, consent_recorded, tuple(withheld)),
+        publication=Publication(minimum, consent_recorded),
     )
 
 

@@ -48,11 +48,8 @@ def publish(workspace: WorkspaceOption, config: ConfigOption = None) -> None:
         print("List any names that you find in the setting publication.redact, and publish again.")
         if results.publication and not results.publication.consent_recorded:
             print(f"{NO_CONSENT} To quote people, set input.consent_column and ingest the export again.")
-        if results.publication and (withheld := results.publication.withheld):
-            print(
-                f"These themes are worded in the words of people who did not consent, so that wording is withheld: "
-                f"{', '.join(withheld)}. Reword them with `consultflow serve`, then map and publish again."
-            )
+        if results.withheld:
+            print(f"Reword these themes with `consultflow serve`, then map again: {', '.join(results.withheld)}.")
 
 
 @contextmanager

@@ -72,6 +72,8 @@ class Findings:
     """Final themes by closed or demographic question id, then by answer."""
     quotes: dict[str, tuple[Quote, ...]] = field(default_factory=dict)
     campaigns: tuple[Campaign, ...] = ()
+    withheld: tuple[str, ...] = ()
+    """In a publication, the keys whose wording is left out because its author did not agree to be quoted."""
 
     @cached_property
     def scale(self) -> float:
@@ -130,7 +132,7 @@ def overlaps(coded: Coded, final: Tally) -> tuple[Overlap, ...]:
     def jaccard(pair: tuple[str, str]) -> float:
         return pairs[pair][1] / (sum(final.counts[key].independent or 0 for key in pair) - pairs[pair][1])
 
-    closest = sorted((pair for pair in sorted(pairs) if pairs[pair][1] >= 3), key=jaccard, reverse=True)
+    closest = sorted((pair for pair in sorted(pairs) if pairs[pair][1] > 1), key=jaccard, reverse=True)
     return tuple(Overlap(pair, Count(*pairs[pair])) for pair in closest[:OVERLAPS])
 
 

@@ -25,6 +25,12 @@ _SOURCES = {"discovered": "found in the answers", "given": "given in a file", "e
 def all_notices(results: Results) -> list[Notice]:
     found = notices(results.standings)
     if results.publication:
+        if results.withheld:
+            text = (
+                f"Some or all of the wording of {plural(len(results.withheld), 'theme')} is withheld, "
+                "because it repeats the words of respondents who are not known to have consented."
+            )
+            found.append(Notice("Wording withheld", text))
         found.append(Notice("Names in free text", NAMES_WARNING))
     return found
 
@@ -57,14 +63,9 @@ def methods(results: Results) -> dict[str, str]:
         return paragraphs | {
             "Quotes and sharing": "Quotes are verbatim, and are chosen automatically to be typical of a theme and "
             "unlike each other. This is a working document: it holds small counts and respondents' own words. "
-            "`consultflow publish` makes a version for publication."
+            "The publish command makes a version for publication."
         }
     quotes = "Quotes come only from respondents who consented." if publication.consent_recorded else NO_CONSENT
-    if publication.withheld:
-        quotes += (
-            f" The wording of {plural(len(publication.withheld), 'theme')} is withheld in whole or in part, "
-            "because it repeats the words of someone who did not consent."
-        )
     return paragraphs | {
         "Small numbers": f"{SUPPRESSED} marks a suppressed count: one from 1 to {publication.min_cell - 1}, one that "
         "leaves so few people over, or a larger one from which such a count could be worked out. Small groups are "

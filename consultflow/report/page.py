@@ -1,38 +1,31 @@
 """The report: one HTML file with no scripts, which asks the network for nothing."""
 
 from datetime import datetime
+from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from consultflow.data.records import NO_REASON, OTHER
 from consultflow.report import methods
 from consultflow.report.evaluation import evaluation_html
-from consultflow.report.findings import EVIDENCE_RICH
 from consultflow.report.quotes import shorten
 from consultflow.report.results import Results
-from consultflow.report.standing import engines, listed, plural
+from consultflow.report.standing import engines, plural
 
 
 def render_report(results: Results) -> str:
-    environment = Environment(
-        loader=PackageLoader("consultflow.report", "templates/report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"number": _number, "percent": _percent, "day": _day, "plural": plural, "listed": listed}
-    environment.globals |= {
-        "results": results,
-        "methods": methods,
-        "engines": engines(results.standings),
-        "shorten": shorten,
-        "EVIDENCE_RICH": EVIDENCE_RICH,
-        "NO_REASON": NO_REASON,
-        "OTHER": OTHER,
-    }
     scores = None if results.publication else results.evaluation
     evaluation = evaluation_html(scores, results.names) if scores else None
-    return environment.get_template("report.html").render(evaluation=evaluation)
+    return _template().render(results=results, engines=engines(results.standings), evaluation=evaluation)
+
+
+@cache
+def _template() -> Template:
+    loader = PackageLoader("consultflow.report", "templates/report")
+    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, lstrip_blocks=True)
+    environment.filters |= {"number": _number, "percent": _percent, "day": _day, "plural": plural}
+    environment.globals |= {"methods": methods, "shorten": shorten, "NO_REASON": NO_REASON, "OTHER": OTHER}
+    return environment.get_template("report.html")
 
 
 def _number(count: int | None) -> str:

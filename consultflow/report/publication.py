@@ -7,13 +7,14 @@ from typing import Any
 
 import polars as pl
 
-from consultflow.data.records import Theme
+from consultflow.data.records import RESERVED, Theme, ThemeSet
 from consultflow.models.masking import mask
 from consultflow.report.disclosure import protect, protect_groups
 from consultflow.report.findings import COUNTED, Campaign, Findings, Quote
 from consultflow.report.quotes import choose_quotes, shorten
 from consultflow.report.results import Choice
 from consultflow.report.tallies import Count, Tally
+from consultflow.report.wording import barred_wording, common_words
 
 _LISTED_OPTIONS = 12
 """A question with more answers than this probably let people write their own, so rare ones are not named."""
@@ -44,7 +45,7 @@ def publish_choice(choice: Choice, minimum: int, clean: Cleaner) -> Choice:
 def publish_findings(
     findings: Findings,
     answers: pl.DataFrame,
-    reworded: dict[str, Theme],
+    history: Sequence[ThemeSet],
     choices: Sequence[Choice],
     minimum: int,
     clean: Cleaner,
@@ -55,22 +56,23 @@ def publish_findings(
     apart = [key for key, count in final.counts.items() if count.independent is not None]
     quotable = answers.filter(COUNTED, pl.col("may_quote").fill_null(False))
     quotes = choose_quotes(quotable, [theme for key, theme in findings.themes.items() if key in shown], clean)
-    crosstabs = {}
-    for choice in choices:
-        # A group's size is its column's base, so a group that is suppressed elsewhere can have no column.
-        named = {label for label, count in choice.answers.counts.items() if count.everyone}
-        groups = {
-            name: group for name, group in findings.crosstabs.get(choice.question.id, {}).items() if name in named
-        }
-        if not choice.question.multiple and (table := protect_groups(findings.final, groups, minimum)):
-            crosstabs[choice.question.id] = table
+    themes = [theme for key, theme in findings.themes.items() if key not in RESERVED]
+    barred = barred_wording(themes, history, answers, findings.question.text)
+
+    def reworded(theme: Theme) -> Theme:
+        name = clean(theme.name)
+        if theme.name in barred:
+            words = common_words(theme.key, answers, findings.question.text, minimum) if theme.key in shown else []
+            name = f"Theme {theme.key} ({clean('common words: ' + ', '.join(words)) if words else 'name withheld'})"
+        # A description that quotes a suppressed theme's few authors would say what, and how many, they are.
+        unsafe = theme.description in barred or (theme.key not in shown and "“" in theme.description)
+        return Theme(theme.key, name, "" if unsafe else clean(theme.description))
+
     return Findings(
         question=findings.question,
         standing=findings.standing,
-        themes={
-            key: Theme(key, clean(theme.name), clean(theme.description))
-            for key, theme in (findings.themes | reworded).items()
-        },
+        themes={key: reworded(theme) for key, theme in findings.themes.items()},
+        withheld=tuple(theme.key for theme in themes if barred & {theme.name, theme.description}),
         final=final,
         engine=None,
         corrected={key: estimate for key, estimate in findings.corrected.items() if key in shown},
@@ -78,7 +80,7 @@ def publish_findings(
         caveats=findings.caveats,
         positions=findings.positions and protect(findings.positions, minimum),
         evidence=findings.evidence and protect(findings.evidence, minimum),
-        crosstabs=crosstabs,
+        crosstabs=_crosstabs(findings, choices, minimum),
         quotes={key: tuple(replace(quote, respondent_id=None) for quote in chosen) for key, chosen in quotes.items()},
         campaigns=_campaigns(findings.campaigns, final.base, quotable, minimum, clean),
     )
@@ -91,6 +93,19 @@ def headline_scores(evaluation: dict[str, Any]) -> dict[str, Any]:
         return {name: scores.get(name) for name in ("f1", "f1_ci", "identical", "reviewer_f1")}
 
     return headline(evaluation) | {"questions": {i: headline(scores) for i, scores in evaluation["questions"].items()}}
+
+
+def _crosstabs(findings: Findings, choices: Sequence[Choice], minimum: int) -> dict[str, dict[str, Tally]]:
+    crosstabs = {}
+    for choice in choices:
+        # A group's size is its column's base, so a group that is suppressed elsewhere can have no column.
+        named = {label for label, count in choice.answers.counts.items() if count.everyone}
+        groups = {
+            name: group for name, group in findings.crosstabs.get(choice.question.id, {}).items() if name in named
+        }
+        if not choice.question.multiple and (table := protect_groups(findings.final, groups, minimum)):
+            crosstabs[choice.question.id] = table
+    return crosstabs
 
 
 def _campaigns(

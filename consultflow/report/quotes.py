@@ -1,5 +1,6 @@
 """Choosing quotes that are typical of a theme and unlike each other. It compares words, so it needs no model."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
@@ -83,8 +84,12 @@ def _for_theme(
     )
     fullness = np.array([min(len(text) / _COMFORTABLE, 1) for text in texts])
     # The local engine words its themes with respondents' sentences, and to show one again would add nothing.
-    repeats = np.array([text.rstrip(".").casefold() in wording.casefold() or mask(text) != text for text in texts])
-    score = 0.6 * relevance + merit[owners] + 0.5 * fullness - repeats
+    seen = [words.rstrip(".").casefold() for words in re.findall("“([^”]{20,})”", wording)]
+    repeats = np.array(
+        [t.rstrip(".").casefold() in wording.casefold() or any(s in t.casefold() for s in seen) for t in texts]
+    )
+    private = np.array([mask(text) != text for text in texts])
+    score = 0.6 * relevance + merit[owners] + 0.5 * fullness - 0.4 * repeats - private
 
     quotes: list[Quote] = []
     likeness = np.zeros(len(texts))

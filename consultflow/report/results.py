@@ -25,8 +25,6 @@ class Choice:
 class Publication:
     min_cell: int
     consent_recorded: bool
-    withheld: tuple[str, ...]
-    """Themes, as "q1 T03", whose wording is left out because a respondent wrote it and did not agree to be quoted."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +49,10 @@ class Results:
     @property
     def names(self) -> dict[str, dict[str, str]]:
         return {f.question.id: {key: theme.name for key, theme in f.themes.items()} for f in self.questions}
+
+    @property
+    def withheld(self) -> list[str]:
+        return [f"{findings.question.id} {key}" for findings in self.questions for key in findings.withheld]
 
     def choice(self, question_id: str | None) -> Choice | None:
         return next((choice for choice in self.choices if choice.question.id == question_id), None)

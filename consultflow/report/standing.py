@@ -94,7 +94,7 @@ def notices(standings: Sequence[Standing]) -> list[Notice]:
     """What every reader must be told before any figure, the most serious first."""
 
     def which(chosen: Sequence[Standing]) -> str:
-        return "" if len(chosen) == len(standings) else f" This applies to {listed([s.question_id for s in chosen])}."
+        return "" if len(chosen) == len(standings) else f" This applies to {_listed([s.question_id for s in chosen])}."
 
     found = []
     if gaps := [f"{s.question_id}: {s.gap}." for s in standings if s.gap]:
@@ -115,12 +115,12 @@ def notices(standings: Sequence[Standing]) -> list[Notice]:
 
 def engines(standings: Sequence[Standing]) -> str:
     used = dict.fromkeys(f"{s.run.engine} ({s.run.model})" for s in standings if s.run)
-    return listed(list(used)) or "none has run yet"
+    return _listed(list(used)) or "none has run yet"
 
 
 def plural(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
-def listed(items: Sequence[str]) -> str:
+def _listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -1,28 +1,25 @@
 """Keeping respondents' words out of a publication when they stand as a theme's name or description."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
 import polars as pl
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from consultflow.data.records import RESERVED, Theme, ThemeSet
+from consultflow.data.records import Theme, ThemeSet
 
 _RUN = 8
 """So many words in a row, found in an answer, are taken to be quoted from it."""
-_WORD = r"[\p{L}\p{N}]+"
+_SENTENCE = 5
+"""The same for the whole name of a theme that a person added or gave, which may have been pasted from an answer."""
 _SAMPLE = 2000
 
 
-def withhold_wording(
-    themes: Iterable[Theme], history: Sequence[ThemeSet], answers: pl.DataFrame, question: str, minimum: int
-) -> dict[str, Theme]:
-    """The themes that have to change, by key. `answers` is a `Coded.table`, withdrawn answers included.
+def barred_wording(themes: Sequence[Theme], history: Sequence[ThemeSet], answers: pl.DataFrame, asked: str) -> set[str]:
+    """The names and descriptions that take a passage from answers, none of whose authors may be quoted.
 
-    Wording may stay only if each passage that it takes from an answer was also written by someone who may be quoted.
+    `answers` is a `Coded.table`, and `asked` is the question, whose words belong to nobody.
     """
-    themes = [theme for theme in themes if theme.key not in RESERVED]
     copied = {
         wording
         for version in history
@@ -30,42 +27,49 @@ def withhold_wording(
         for theme in (*version.themes, *version.longlist)
         for wording in (theme.name, theme.description)
     }
-    asked = _plain(question)
     passages = {
-        wording: _quoted(wording) if wording in copied else _quoted_runs(wording) - {asked}
+        wording: _copied_passages(wording) if wording in copied else _possible_quotations(wording)
         for theme in themes
         for wording in (theme.name, theme.description)
     }
-    wanted = sorted(set().union(*passages.values()))
-    consents = pl.col("may_quote").fill_null(False) & ~pl.col("withdrawn")
-    allowed, refused = _written(answers.filter(consents), wanted), _written(answers.filter(~consents), wanted)
-    refused = {passage for passage in refused if passage not in asked}
-
-    def barred(wording: str) -> bool:
-        # The author of copied wording may since have changed or erased the answer, so silence is not consent.
-        return bool((passages[wording] if wording in copied else passages[wording] & refused) - allowed)
-
-    changed = {}
     for theme in themes:
-        if barred(theme.name):
-            theme = changed[theme.key] = replace(theme, name=_stand_in(theme.key, answers, asked, minimum))
-        if barred(theme.description):
-            changed[theme.key] = replace(theme, description="")
-    return changed
+        if theme.origin in ("added", "given") and len(theme.name.split()) >= _SENTENCE:
+            passages[theme.name].add(_plain(theme.name))
+    question = _plain(asked)
+    wanted = sorted(passage for passage in set().union(*passages.values()) if passage not in question)
+    consents = pl.col("may_quote").fill_null(False) & ~pl.col("withdrawn")
+    unconsented = set(wanted) - _written(answers.filter(consents), wanted)
+    refused = _written(answers.filter(~consents), sorted(unconsented))
+    # The author of copied wording may since have changed or erased the answer, so there silence is not consent.
+    return {wording for wording, found in passages.items() if found & (unconsented if wording in copied else refused)}
 
 
-def _quoted(wording: str) -> set[str]:
-    """The passages of wording that is known to be copied: those in quotation marks, or else all of it."""
-    marked = re.findall("“(.+?)”", wording, re.DOTALL) if wording.rstrip().endswith("”") else []
-    return {_plain(passage) for passage in marked or [wording] if passage} | _quoted_runs(wording, marked)
+def common_words(key: str, answers: pl.DataFrame, asked: str, minimum: int) -> list[str]:
+    """Single words that mark a theme out, each used by enough people to be nobody's own."""
+    inside = pl.col("final").list.contains(key)
+    alone = answers.filter(pl.col("status") == "mapped", pl.col("campaign").is_null()).sort("key")
+    sample = pl.concat([alone.filter(inside).head(_SAMPLE), alone.filter(~inside).head(_SAMPLE)])
+    word = pl.col("text").str.to_lowercase().str.extract_all(r"\p{L}{3,}").list.unique()
+    words = sample.select(word=word, inside=inside, size=pl.len().over(inside)).explode("word").drop_nulls()
+    telling = (
+        words.filter(~pl.col("word").is_in([*ENGLISH_STOP_WORDS, *_plain(asked).split(), "don", "doesn", "isn"]))
+        .group_by("word")
+        .agg(people=pl.len(), lift=((2 * pl.col("inside") - 1) / pl.col("size")).sum().round(6))
+        .filter(pl.col("people") >= minimum, pl.col("lift") >= 0.15)
+    )
+    return telling.sort("lift", "word", descending=[True, False])["word"].head(4).to_list()
 
 
-def _quoted_runs(wording: str, apart_from: Sequence[str] = ()) -> set[str]:
-    for passage in apart_from:
-        wording = wording.replace(passage, "")
+def _copied_passages(wording: str) -> set[str]:
+    """What the local engine copied: a description's run of quotations, or else the whole text."""
+    marked = re.fullmatch(r"[^“]*: “(.+?)”(?: [^“”]+ “[^“”]*”\.)?", wording, re.DOTALL)
+    return {_plain(passage) for passage in (marked[1].split("” “") if marked else [wording]) if passage}
+
+
+def _possible_quotations(wording: str) -> set[str]:
     words = _plain(wording).split()
     runs = {" ".join(["", *words[start : start + _RUN], ""]) for start in range(len(words) - _RUN + 1)}
-    return runs | {_plain(passage) for passage in re.findall("“(.{20,}?)”", wording, re.DOTALL)}
+    return runs | {_plain(passage) for passage in re.findall("“([^”]{20,})”", wording)}
 
 
 def _written(answers: pl.DataFrame, passages: list[str]) -> set[str]:
@@ -76,26 +80,9 @@ def _written(answers: pl.DataFrame, passages: list[str]) -> set[str]:
 
 
 def _plain_text(text: pl.Expr) -> pl.Expr:
-    return " " + text.str.to_lowercase().str.extract_all(_WORD).list.join(" ") + " "
+    """Lower-case words with a space on each side, so that punctuation hides no match and part of a word makes none."""
+    return " " + text.str.to_lowercase().str.extract_all(r"[\p{L}\p{N}]+").list.join(" ") + " "
 
 
 def _plain(text: str) -> str:
     return str(pl.select(_plain_text(pl.lit(text))).item())
-
-
-def _stand_in(key: str, answers: pl.DataFrame, asked: str, minimum: int) -> str:
-    """A name made of single words that mark the theme out, each used by enough people to be nobody's own."""
-    sample = answers.filter(pl.col("status") == "mapped", pl.col("campaign").is_null()).sort("key")
-    inside = pl.col("final").list.contains(key)
-    word = pl.col("text").str.to_lowercase().str.extract_all(r"\p{L}{3,}").list.unique()
-    sample = pl.concat([sample.filter(inside).head(_SAMPLE), sample.filter(~inside).head(_SAMPLE)])
-    words = sample.select(word=word, inside=inside, size=pl.len().over(inside)).explode("word").drop_nulls()
-    telling = (
-        words.filter(~pl.col("word").is_in([*ENGLISH_STOP_WORDS, *asked.split(), "don", "doesn", "isn"]))
-        .group_by("word")
-        .agg(pl.col("inside").sum(), people=pl.len(), lift=((2 * pl.col("inside") - 1) / pl.col("size")).sum())
-        .filter(pl.col("people") >= minimum, pl.col("inside") > 1, pl.col("lift") > 0)
-        .sort("lift", "word", descending=[True, False])
-    )
-    common = ", ".join(telling["word"].head(4))
-    return f"Theme {key} (common words: {common})" if common else f"Theme {key} (name withheld)"

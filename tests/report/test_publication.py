@@ -82,13 +82,13 @@ def test_a_local_theme_is_a_respondents_sentence_and_needs_their_consent(workspa
         "My gran cannot get to the clinic",
         *(f"More ferries on day {n}" for n in range(12)),
     ]
-    theme = Theme("A", "Ferries rarely sail", "Responses make points such as: “My gran cannot get to the clinic”")
+    theme = Theme("A", "Ferries rarely sail", "In their words: “My gran cannot get to the clinic” They chose “No”.")
     made = {"origin": "discovered", "author": "local engine (model)"}
     one_theme(workspace, texts, theme, [consents, consents] + [True] * 12, **made)
     everything = published(workspace)[2]
     assert ["rarely sail" in everything, "My gran" in everything] == [consents, consents]
-    assert published_results(workspace).publication.withheld == (() if consents else ("q1 A",))
-    assert consents or "Theme A (common words: ferries, day)" in everything
+    assert published_results(workspace).withheld == ([] if consents else ["q1 A"])
+    assert ("Theme A (common words: ferries, day)" in everything) != consents
 
 
 def test_copied_wording_stays_withheld_after_sign_off_and_after_its_author_has_gone(workspace):
@@ -108,6 +108,13 @@ def test_a_long_quotation_in_any_themes_description_needs_consent(workspace):
     everything = published(workspace)[2].lower()
     assert "closures harm farms" in everything
     assert "lost the farm" not in everything
+
+
+def test_a_sentence_pasted_in_as_a_new_themes_name_needs_consent(workspace):
+    one_theme(
+        workspace, ["Well. The pier is my only income!"] * 12, Theme("A", "The pier is my only income", "", "added")
+    )
+    assert "only income" not in published(workspace)[2]
 
 
 def test_a_campaign_is_quoted_from_a_consenting_senders_copy(workspace):
