@@ -14,9 +14,10 @@ from prefect.settings import PREFECT_API_URL, temporary_settings
 from prefect.utilities.callables import get_call_parameters
 
 from consultflow.data.workspace import Workspace
-from consultflow.errors import ConsultflowError, IncompleteError, SettingsError
+from consultflow.errors import ConsultflowError, EndpointError, IncompleteError, SettingsError
 from consultflow.flows.fan_out import side_by_side
 from consultflow.progress import progress
+from consultflow.tasks.preparation import check_engine
 from consultflow.tasks.shards import begin_job, join_parts, map_shard, share_of_limits
 from consultflow.tasks.steps import step
 
@@ -39,26 +40,27 @@ class Cluster:
         self._free = threading.Semaphore(self.lanes)
         with get_client(sync_client=True) as client:
             self._api_url = str(client.api_url)
+        self._futile: EndpointError | None = None
+        # This finds a worker with no key, and makes a long-lived one forget an outage during an earlier run.
+        with _explained():
+            runner.client.run(check_engine, share_of_limits(workspace, self.lanes).settings)
 
     def run(self, function: Callable[Concatenate[Workspace, P], R], *args: P.args, **kwargs: P.kwargs) -> R:
         task = step(function)
         # The settings travel with the task, since a remote worker has none of this process's environment.
         parameters = get_call_parameters(function, (share_of_limits(self._workspace, self.lanes), *args), kwargs)
         # Without the URL of a temporary server, every worker would start its own.
-        with self._free, temporary_settings({PREFECT_API_URL: self._api_url}):
+        with self._free, temporary_settings({PREFECT_API_URL: self._api_url}), _explained():
+            if self._futile:
+                raise self._futile
+            future = self._runner.submit(task, parameters)
+            self._wait(future)
             try:
-                future = self._runner.submit(task, parameters)
-                self._wait(future)
                 result: R = future.result()
-                return result
-            except ConsultflowError:
+            except EndpointError as error:
+                self._futile = error
                 raise
-            except Exception as error:
-                cause = type(error).__name__
-        raise IncompleteError(
-            f"Dask could not run a step ({cause}). Check the workers' logs and memory, and that they have this "
-            "version of consultflow. Finished work is saved; rerun to do the rest."
-        )
+        return result
 
     def map_question(self, question_id: str, learn: bool) -> int:
         """Map what is new, and return how many passages that was."""
@@ -67,7 +69,7 @@ class Cluster:
             side_by_side(lambda shard: self.run(map_shard, job, *shard), job.shards, self.lanes)
         finally:
             if job.has_parts:
-                self.run(join_parts, job)
+                step(join_parts)(self._workspace, job)
         return job.passages
 
     def _wait(self, future: Any) -> None:
@@ -79,6 +81,19 @@ class Cluster:
                 last_seen = time.monotonic()
             elif time.monotonic() - last_seen > _PATIENCE_SECONDS:
                 raise IncompleteError("Dask has no workers left. Start some and rerun: finished work is saved.")
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except ConsultflowError:
+        raise
+    except Exception as error:
+        raise IncompleteError(
+            f"Dask could not run a step ({type(error).__name__}). Check the workers' logs and memory, and that they "
+            "have this version of consultflow. Finished work is saved; rerun to do the rest."
+        ) from None
 
 
 @contextmanager

@@ -49,15 +49,18 @@ def _over_workspaces(chosen: str | None, work: Callable[[Workspace], str | None]
 
 
 def _update(workspace: Workspace) -> str | None:
-    if timetable.is_closed(workspace):
+    closure, settings = timetable.closure(workspace), workspace.settings.operations
+    if closure and closure.finished:
         return "The consultation is closed."
-    if not workspace.settings.operations.export and not workspace.settings.operations.closing_date:
+    if not (closure or settings.export or settings.closing_date):
         return "operations.export is not set."
     root = str(workspace.root)
     with unattended(root, "nightly") as account:
-        # An on-close run may have finished while this one queued, and an older export must not undo it.
-        if timetable.is_closed(workspace):
-            return "The consultation is closed."
+        # Asked again, as it may have closed while this run queued, and an older export must not undo that.
+        if closure := timetable.closure(workspace):
+            if not closure.finished:
+                account.announce(events.CLOSED, "The last on-close run did not finish.", input_path=closure.export)
+            return None
         export = step(timetable.latest_export)(workspace)
         if timetable.past_closing(workspace):
             if timetable.is_final(workspace, export):

@@ -1,11 +1,16 @@
 """The flows that events start. Each does only what is new, so a repeated event does no harm."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from prefect import flow
 
 from consultflow.data.workspace import Workspace
+from consultflow.errors import ConsultflowError
 from consultflow.flows import events
 from consultflow.flows.analyse import discover, ingest, map_responses
 from consultflow.flows.evaluate import evaluate
+from consultflow.flows.fan_out import Failures, raise_for
 from consultflow.flows.unattended import Account, unattended
 from consultflow.tasks import timetable
 from consultflow.tasks.sampling import draw_sample
@@ -19,20 +24,27 @@ def on_close(workspace: str, input_path: str = "") -> None:
         opened = account.workspace
         export = input_path or str(step(timetable.latest_export)(opened))
         account.intake = ingest(export, workspace, unattended=True)
+        timetable.record_closure(opened, timetable.Closure(export, finished=False))
         signed, unsigned = timetable.by_sign_off(opened)
+        # A few answers that cannot be mapped should hold up neither the reviewers nor the sign-off.
+        failures: Failures = {}
         if signed:
-            map_responses(workspace, learn=False, question_ids=signed)
+            with _noting(failures, "Mapping"):
+                map_responses(workspace, learn=False, question_ids=signed)
+                _announce_report(account, signed)
             if drawn := step(_draw_dip_samples)(opened, signed):
                 account.notes.append(f"Drew {drawn:,} late answers for the dip test. Review them: consultflow serve")
-            if step(timetable.has_reviews)(opened):
-                evaluate(workspace)
-            _announce_report(account, signed)
         if unsigned:
-            discover(workspace, question_ids=unsigned)
-            request = f"The themes for {', '.join(unsigned)} need sign-off: consultflow serve --workspace {opened.root}"
-            account.announce(events.SIGN_OFF_REQUESTED, request, question_ids=unsigned)
-        # Last, so that after a failure the nightly run sends the event again.
-        timetable.mark_closed(opened)
+            with _noting(failures, "Discovery"):
+                discover(workspace, question_ids=unsigned)
+                request = f"Please sign off the themes for {', '.join(unsigned)}: consultflow serve"
+                account.announce(events.SIGN_OFF_REQUESTED, request, question_ids=unsigned)
+        timetable.record_closure(opened, timetable.Closure(export, finished=not failures))
+        if signed and step(timetable.has_reviews)(opened):
+            with _noting(failures, "Evaluation"):
+                evaluate(workspace)
+                account.announce(events.EVALUATED, "Scored the mapping against the reviews.")
+        raise_for(failures)
 
 
 @flow(name="consultflow-on-sign-off", persist_result=False)
@@ -45,6 +57,14 @@ def on_sign_off(workspace: str, question_id: str = "") -> None:
         ids = list(dict.fromkeys([question_id, *waiting])) if question_id else signed + unsigned
         map_responses(workspace, question_ids=ids)
         _announce_report(account, ids)
+
+
+@contextmanager
+def _noting(failures: Failures, stage: str) -> Iterator[None]:
+    try:
+        yield
+    except ConsultflowError as error:
+        failures[stage] = error
 
 
 def _announce_report(account: Account, question_ids: list[str]) -> None:

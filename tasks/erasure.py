@@ -47,7 +47,6 @@ def erase_respondent(workspace: Workspace, respondent_id: str) -> Erased:
         require_known(workspace, respondent_id)
         answers = erasure.answers_of(store, respondent_id)
         traces = Traces.of([answer.text for answer in answers], erasure.written_by_others(store, respondent_id))
-        writers = [write for write, names in _WRITERS.items() if (workspace.output / names[0]).exists()]
         # Files go first: once the store has forgotten the words, they cannot be looked for.
         try:
             _clear_caches(workspace, answers)
@@ -64,8 +63,9 @@ def erase_respondent(workspace: Workspace, respondent_id: str) -> Erased:
             if question.kind == "free_text":
                 refresh_campaigns(workspace, question.id)
         store.compact()
-        for write in writers:
-            write(workspace)
+        for write, names in _WRITERS.items():
+            if any((workspace.output / name).exists() for name in names):
+                write(workspace)
     return Erased(reworded, deleted, remaining)
 
 
@@ -80,13 +80,13 @@ def _clear_caches(workspace: Workspace, answers: Sequence[Answer]) -> None:
 
 def _clear_files(workspace: Workspace, respondent_id: str, traces: Traces) -> tuple[list[Path], list[Path]]:
     rewritten = {workspace.output / name for names in _WRITERS.values() for name in names}
-    batch = workspace.root / "batch"
+    batch, vectors = workspace.root / "batch", workspace.cache / "embeddings"
     deleted, remaining = [], []
     for path in sorted(filter(Path.is_file, workspace.root.rglob("*"))):
-        if path in rewritten or (path.name.startswith(".") and ".partial" in path.name):
-            path.unlink()
-        elif path.name.startswith(("store.db", "mlflow.db")) or path.is_relative_to(workspace.cache / "embeddings"):
+        if path in rewritten or path.name.startswith(("store.db", "mlflow.db")) or path.is_relative_to(vectors):
             continue
+        if path.match(".*.partial*"):
+            path.unlink()
         # Requests hold masked text, which a search could miss, and exporting them again costs nothing.
         elif (path.parent == batch and path.name.startswith("requests")) or _holds(path, respondent_id, traces):
             if any(path.is_relative_to(ours) for ours in (workspace.output, workspace.cache, batch)):

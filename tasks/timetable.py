@@ -1,6 +1,7 @@
 """What an unattended run should do with a workspace today."""
 
 import glob
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -8,6 +9,14 @@ from consultflow.data.records import now
 from consultflow.data.store import facts, mappings, questions, reviews, themes
 from consultflow.data.workspace import SETTINGS, Workspace
 from consultflow.errors import InputError, SettingsError
+
+
+@dataclass(frozen=True)
+class Closure:
+    export: str
+    """The final export."""
+    finished: bool
+    """False until an on-close run has done all its work."""
 
 
 def latest_export(workspace: Workspace) -> Path:
@@ -36,17 +45,20 @@ def is_final(workspace: Workspace, export: Path) -> bool:
     return closing is not None and datetime.fromtimestamp(export.stat().st_mtime, UTC) >= closing
 
 
-def is_closed(workspace: Workspace) -> bool:
-    """Moving the closing date to after the last close reopens the consultation."""
+def closure(workspace: Workspace) -> Closure | None:
+    """None while the consultation is open. Moving the closing date to after the last close reopens it."""
     closed, closing = facts.get(workspace.store, "closed"), workspace.settings.operations.closing_date
     if closed is None:
-        return False
-    return closing is None or closing.isoformat() == closed["due"] or closing <= datetime.fromisoformat(closed["at"])
+        return None
+    if closing and closing.isoformat() != closed["due"] and closing > datetime.fromisoformat(closed["at"]):
+        return None
+    return Closure(closed["export"], closed["finished"])
 
 
-def mark_closed(workspace: Workspace) -> None:
+def record_closure(workspace: Workspace, state: Closure) -> None:
     closing = workspace.settings.operations.closing_date
-    facts.put(workspace.store, "closed", {"at": now().isoformat(), "due": closing and closing.isoformat()})
+    when = {"at": now().isoformat(), "due": closing and closing.isoformat()}
+    facts.put(workspace.store, "closed", asdict(state) | when)
 
 
 def by_sign_off(workspace: Workspace) -> tuple[list[str], list[str]]:

@@ -23,6 +23,8 @@ class OperationsSettings(Section):
     @field_validator("closing_date", mode="before")
     @classmethod
     def _end_of_day(cls, value: object) -> object:
+        if isinstance(value, int | float):
+            raise ValueError("write a date such as 2027-01-31")
         if isinstance(value, str) and len(value) == len("2027-01-31"):
             value = date.fromisoformat(value)
         if isinstance(value, date) and not isinstance(value, datetime):

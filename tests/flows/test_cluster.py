@@ -1,0 +1,98 @@
+"""Mapping on real Dask workers."""
+
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from consultflow.data.workspace import Workspace
+from consultflow.errors import SettingsError
+from consultflow.flows.analyse import map_responses
+from tests.support.endpoint import ScriptedEndpoint, error, hang
+from tests.support.operations import answer, loaded, results, write_export
+
+distributed = pytest.importorskip("distributed")
+
+CONCURRENCY = 4
+BATCH = 20
+
+
+@pytest.fixture(scope="module")
+def one_process(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("one-process")
+    essay = " ".join(answer(n, "at length") for n in range(300))
+    export = write_export(folder / "export.csv", 450, **{"ANON-0001": essay, "ANON-0002": "No comment"})
+    with ScriptedEndpoint(latency=0.02) as endpoint, pytest.MonkeyPatch.context() as environment:
+        environment.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{folder / 'mlflow.db'}")
+        settings = endpoint.settings(batch_size=BATCH, concurrency=CONCURRENCY)
+        root = loaded(folder / "workspace", export, settings).root
+        map_responses(str(root))
+        assert results(root)["mappings.csv"].count(b",mapped,") == 900
+        asked = sum(len(call.texts) for call in endpoint.calls)
+        yield SimpleNamespace(endpoint=endpoint, settings=settings, export=export, results=results(root), asked=asked)
+
+
+@pytest.fixture
+def endpoint(one_process):
+    endpoint = one_process.endpoint
+    endpoint.heal()
+    endpoint.calls, endpoint.count, endpoint.peak = [], 0, 0
+    return endpoint
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
+        yield cluster
+
+
+def on_dask(one_process, tmp_path, dask):
+    return loaded(tmp_path / "workspace", one_process.export, one_process.settings | {"operations": {"dask": dask}})
+
+
+def test_two_local_workers_give_the_same_mappings_within_the_same_limit(one_process, endpoint, tmp_path):
+    root = on_dask(one_process, tmp_path, 2).root
+    ours, listening = set(psutil.Process().children()), set()
+
+    def note_ports(call):
+        for process in [psutil.Process(), *set(psutil.Process().children()) - ours]:
+            listening.update((process.pid, c.laddr.ip) for c in process.net_connections() if c.status == "LISTEN")
+
+    endpoint.script(hang(), when=lambda call: endpoint.count == 1 and note_ports(call))
+    map_responses(str(root))
+    assert results(root) == one_process.results
+    assert sum(len(call.texts) for call in endpoint.calls) == one_process.asked
+    assert endpoint.peak <= CONCURRENCY
+    assert len({pid for pid, _ in listening}) == 3
+    assert {address for _, address in listening} == {"127.0.0.1"}
+
+
+def test_a_killed_worker_costs_only_its_batches_in_flight(one_process, endpoint, cluster, tmp_path):
+    root = on_dask(one_process, tmp_path, cluster.scheduler_address).root
+    killed = []
+
+    def kill_a_busy_worker(call):
+        busy = next(address for address, worker in cluster.scheduler.workers.items() if worker.processing)
+        killed.append(next(nanny.pid for nanny in cluster.workers.values() if nanny.worker_address == busy))
+        psutil.Process(killed[0]).kill()
+
+    endpoint.script(hang(), when=lambda call: endpoint.count == 8 and kill_a_busy_worker(call))
+    map_responses(str(root))
+    assert killed and not psutil.pid_exists(killed[0])
+    assert results(root) == one_process.results
+    assert sum(len(call.texts) for call in endpoint.calls) <= one_process.asked + BATCH * CONCURRENCY // 2
+
+
+def test_an_error_on_a_worker_reaches_the_user_with_its_cause(one_process, endpoint, cluster, tmp_path, cli):
+    root = on_dask(one_process, tmp_path, cluster.scheduler_address).root
+    endpoint.script(error(401, code="invalid_api_key"))
+    outcome = cli("map", "--workspace", root)
+    assert (outcome.code, "OPENAI_API_KEY" in outcome.err) == (3, True), outcome.err
+    assert results(root)["mappings.csv"].count(b",failed,") == 899
+
+
+@pytest.mark.parametrize("value", [0, "many", "tcp://scheduler"])
+def test_a_dask_setting_that_is_neither_a_count_nor_an_address_is_refused(tmp_path, value):
+    with pytest.raises(SettingsError, match=r"operations\.dask"):
+        Workspace.create(tmp_path, overrides={"operations": {"dask": value}})

@@ -1,0 +1,24 @@
+import time
+
+from prefect.settings import PREFECT_API_URL, temporary_settings
+
+from consultflow.flows.triggers import start_mapping
+from tests.support.endpoint import ScriptedEndpoint
+from tests.support.operations import loaded, write_export
+
+
+def test_close_without_a_server_says_how_to_get_one(workspace, cli):
+    outcome = cli("close", "--workspace", workspace.root)
+    assert (outcome.code, "consultflow stack" in outcome.err) == (2, True)
+
+
+def test_a_sign_off_is_mapped_in_a_child_process_when_the_server_has_no_deployments(tmp_path, prefect_url, monkeypatch):
+    monkeypatch.setenv("PREFECT_API_URL", prefect_url)
+    with ScriptedEndpoint() as endpoint, temporary_settings({PREFECT_API_URL: prefect_url}):
+        workspace = loaded(tmp_path / "workspace", write_export(tmp_path / "export.csv", 30), endpoint.settings())
+        start_mapping(workspace, "q2")
+        log, deadline = workspace.root / "mapping.log", time.monotonic() + 300
+        while not any(word in log.read_text() for word in ("Next:", "Error")) and time.monotonic() < deadline:
+            time.sleep(0.2)
+    rows = (workspace.output / "mappings.csv").read_text()
+    assert (rows.count(",q1,mapped,"), rows.count(",q2,mapped,")) == (0, 30)
