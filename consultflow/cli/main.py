@@ -30,7 +30,7 @@ def _root(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Exit 0 when complete, 2 for bad input or settings, and 3 when answers failed."""
+    """Exit 0 when complete, 2 for bad input or settings, 3 when answers failed, and 4 when a quality gate did."""
     # Prefect would print a traceback for every error. A Prefect server still gets its logs.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     try:
