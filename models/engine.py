@@ -20,8 +20,13 @@ class Candidate:
     members: tuple[str, ...]
     """Keys of the passages that make the point, the best examples first."""
     centre: NDArray[np.float32]
+    """Comparable only between one question's candidates."""
     context: str = ""
     """The closed answer that most of its members gave, if they lean one way."""
+    leaning: float = 0.0
+    """From -1, against or critical, to 1, in favour or pleased."""
+    weight: float = 1.0
+    """How many passages it holds, one that many people sent counting for a few."""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 import polars as pl
-from sqlalchemy import bindparam, delete, select, update
+from sqlalchemy import Text, bindparam, cast, delete, select, update
 
 from consultflow.data.blanks import is_blank
 from consultflow.data.store import questions
@@ -49,12 +49,13 @@ def answered(store: Store, question_id: str) -> pl.DataFrame:
 def choices(store: Store) -> pl.DataFrame:
     """A row per current respondent: `respondent_id`, and a list of options per closed or demographic question id."""
     ids = [question.id for question in questions.load(store) if question.kind != "free_text"]
-    query = select(respondents.c.id, respondents.c.choices).where(~respondents.c.withdrawn)
-    with store.read() as connection:
-        rows = connection.execute(query.order_by(respondents.c.position)).all()
-    values = {"respondent_id": [row.id for row in rows]} | {i: [row.choices.get(i, []) for row in rows] for i in ids}
-    schema = pl.Schema({"respondent_id": pl.String()} | {i: pl.List(pl.String) for i in ids})
-    return pl.DataFrame(values, schema)
+    query = select(respondents.c.id, cast(respondents.c.choices, Text)).where(~respondents.c.withdrawn)
+    frame = store.frame(query.order_by(respondents.c.position), {"respondent_id": pl.String, "choices": pl.String})
+    if not ids:
+        return frame.drop("choices")
+    # polars parses JSON many times faster than it builds columns from Python lists.
+    picks = pl.col("choices").str.json_decode(pl.Struct({i: pl.List(pl.String) for i in ids}))
+    return frame.with_columns(picks).unnest("choices").with_columns(pl.col(ids).fill_null([]))
 
 
 def campaign_texts(store: Store, question_id: str) -> dict[int, str]:

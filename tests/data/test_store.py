@@ -139,3 +139,8 @@ def test_a_newer_store_is_refused(any_workspace):
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '999'")
     with pytest.raises(StoreError, match=r"format 999.*Upgrade"):
         _ = Workspace.open(any_workspace.root).store
+
+
+def test_choices_come_back_as_lists_with_skips_empty(any_workspace):
+    ingest(any_workspace, q1=["one", "two"], c1=[["Yes, but", "Don’t \"know\""], None], d1=[None, None])
+    assert responses.choices(any_workspace.store).rows() == [("R1", ["Yes, but", 'Don’t "know"'], []), ("R2", [], [])]
