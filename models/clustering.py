@@ -1,32 +1,199 @@
-"""Candidate themes: clusters of the points that responses make."""
+"""Candidate themes: clusters of the points that responses make.
 
-from collections.abc import Sequence
+The costly fit sees a sample. Every point is then placed, and those that fit nowhere get a second look.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from consultflow.data.records import Passage, Question
-from consultflow.models.embedding import Embedder, unit
+from consultflow.models import consensus, leaning
+from consultflow.models.embedding import Embedder, Vectors, unit
 from consultflow.models.engine import Candidate
-from consultflow.models.text import split_points
+from consultflow.models.points import Points, gather_points
+from consultflow.models.space import Space, fit_space
+from consultflow.models.wording import awkwardness
+from consultflow.progress import progress
 from consultflow.settings.discovery import DiscoverySettings
+
+Rows = NDArray[np.intp]
+
+_FEWEST_TO_FIT = 60
+"""Below this UMAP has too few neighbours to learn from, and every point goes straight to the second look."""
+_NEAR_COPY = 0.95
+_BELONGS = 0.3
+_ALIKE = 0.42
+_SECOND_LOOK = 4000
+_MOST_MINORITIES = 20
+_MINORITY_WEIGHT = 3
+_DESCRIBED = 400
+_EXEMPLARS = 8
+_VARIETY = 0.3
+_KEYWORDS = 8
+_CHUNK = 8192
+
+
+@dataclass(frozen=True)
+class _Survey:
+    """The points, and the means to fetch their vectors a chunk at a time, as all of them may not fit in memory."""
+
+    points: Points
+    embedder: Embedder
+    space: Space
+    axis: tuple[Vectors, float]
+
+    def texts(self, rows: Rows) -> list[str]:
+        return [self.points.texts[row] for row in rows]
+
+    def detail(self, rows: Rows) -> Vectors:
+        return self.space.detail(self.texts(rows))
+
+    def attitudes(self, rows: Rows) -> Vectors:
+        return np.concatenate([leaning.attitudes(self.texts(c), self.embedder, self.axis) for c in _chunks(rows)])
+
+    def along(self, rows: Rows, direction: Vectors) -> Vectors:
+        return np.concatenate([self.detail(chunk) @ direction for chunk in _chunks(rows)])
 
 
 def find_candidates(
-    question: Question, passages: Sequence[Passage], embedder: Embedder, settings: DiscoverySettings, *, seed: int
+    question: Question,
+    passages: Sequence[Passage],
+    embedder: Embedder,
+    settings: DiscoverySettings,
+    *,
+    seed: int,
+    senders: Mapping[str, int] | None = None,
+    unquotable: Set[str] = frozenset(),
 ) -> list[Candidate]:
-    from sklearn.cluster import KMeans
-
-    points = [(point, passage.key) for passage in passages for point in split_points(passage.text)]
-    if not points:
+    """The largest first. `senders` counts who sent each passage; `unquotable` ones are exemplars as a last resort."""
+    points = gather_points(passages, senders or {})
+    if not points.texts:
         return []
-    vectors = embedder.embed([point for point, _ in points])
-    count = min(len({point for point, _ in points}), round(len(points) ** 0.5), settings.max_themes)
-    labels = KMeans(count, random_state=seed).fit_predict(vectors)
-    found = []
-    for label in np.unique(labels):
-        rows = np.flatnonzero(labels == label)
-        centre = unit(vectors[rows].mean(0))
-        ranked = [points[row] for row in rows[np.argsort(-vectors[rows] @ centre)]]
-        exemplars = tuple(dict.fromkeys(point for point, _ in ranked))[:8]
-        found.append(Candidate(exemplars, (), tuple(dict.fromkeys(key for _, key in ranked)), centre))
-    return found
+    everything = np.arange(len(points.texts))
+    embedder.prepare(points.texts)
+    with progress(f"Clustering {question.id}"):
+        sample = _without_near_copies(everything[: min(points.sampled, settings.sample_size)], points, embedder)
+        space = fit_space(question.text, [points.texts[row] for row in sample], embedder)
+        survey = _Survey(points, embedder, space, leaning.attitude_axis(embedder))
+        fitted = len(sample) >= _FEWEST_TO_FIT
+        main, outliers = _main_clusters(survey, sample, seed) if fitted else ([], everything)
+        groups = [*main, *_minorities(survey, outliers, settings.max_themes, alone=not main)]
+        groups = [side for group in groups for side in _sides(survey, group)]
+        words = consensus.keywords([survey.texts(group[:_DESCRIBED]) for group in groups], _KEYWORDS)
+        found = [_candidate(survey, *each, unquotable, fitted) for each in zip(groups, words, strict=True)]
+    return sorted(found, key=lambda candidate: (-candidate.weight, candidate.exemplars))
+
+
+def _chunks(rows: Rows) -> Iterator[Rows]:
+    return (rows[start : start + _CHUNK] for start in range(0, len(rows), _CHUNK))
+
+
+def _without_near_copies(rows: Rows, points: Points, embedder: Embedder) -> Rows:
+    """Many respellings of one sentence would be the densest cluster of all, and take the place of other views."""
+    vectors = embedder.embed([points.texts[row] for row in rows])
+    return rows[~np.tril(vectors @ vectors.T > _NEAR_COPY, -1).any(axis=1)]
+
+
+def _main_clusters(survey: _Survey, sample: Rows, seed: int) -> tuple[list[Rows], Rows]:
+    """Cluster the sample, then give every point to its nearest cluster or to the outliers."""
+    placed = survey.space.place(survey.texts(sample))
+    labels = consensus.cluster(survey.texts(sample), placed, seed)
+    for _ in range(2):
+        labels = (placed @ consensus.centres_of(placed, labels).T).argmax(axis=1)
+    centres, details = consensus.centres_of(placed, labels), consensus.centres_of(survey.detail(sample), labels)
+    chosen = []
+    for chunk in _chunks(np.arange(len(survey.points.texts))):
+        nearest = (survey.space.place(survey.texts(chunk)) @ centres.T).argmax(axis=1)
+        # The space has no room for a rare subject, so only the full vector shows that a point is out of place.
+        fit = np.einsum("ij,ij->i", survey.detail(chunk), details[nearest])
+        chosen.append(np.where(fit >= _BELONGS, nearest, -1))
+    labels = np.concatenate(chosen)
+    groups = [np.flatnonzero(labels == label) for label in range(len(centres))]
+    kept = [label for label, group in enumerate(groups) if survey.points.weight(group) >= _MINORITY_WEIGHT]
+    return [groups[label] for label in kept], np.flatnonzero(~np.isin(labels, kept))
+
+
+def _minorities(survey: _Survey, outliers: Rows, max_themes: int, *, alone: bool) -> list[Rows]:
+    """Small, tight groups among the outliers. When these are all there is, one voice can make a theme."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    if len(outliers) < 2:
+        return [outliers] if len(outliers) and (alone or survey.points.weight(outliers) >= _MINORITY_WEIGHT) else []
+    repeated = np.array([survey.points.weight([row]) >= _MINORITY_WEIGHT for row in outliers])
+    seen, unseen = np.split(outliers[np.argsort(~repeated, kind="stable")], [_SECOND_LOOK])
+    vectors = survey.detail(seen)
+    distances = np.maximum(1 - vectors @ vectors.T, 0)[np.tri(len(seen), k=-1, dtype=bool).T]
+    labels = fcluster(linkage(distances, "average"), 1 - (_ALIKE - 0.1 * alone), "distance")
+    groups = sorted((seen[labels == label] for label in np.unique(labels)), key=survey.points.weight, reverse=True)
+    if alone:
+        groups = groups[: max(2 * max_themes, consensus.MOST_CLUSTERS)]
+    else:
+        groups = [group for group in groups if survey.points.weight(group) >= _MINORITY_WEIGHT][:_MOST_MINORITIES]
+    if not groups or not len(unseen):
+        return groups
+    centres = unit(np.array([survey.detail(group).mean(axis=0) for group in groups]))
+    cosines = survey.along(unseen, centres.T)
+    joined = np.where(cosines.max(axis=1) >= _ALIKE + 0.1, cosines.argmax(axis=1), -1)
+    return [np.concatenate([group, unseen[joined == n]]) for n, group in enumerate(groups)]
+
+
+def _sides(survey: _Survey, group: Rows) -> list[Rows]:
+    """The group, or its two halves if it holds opposite views of one subject."""
+    shown = group[:_DESCRIBED]
+    direction = leaning.side_axis(survey.detail(shown), survey.points.sides[shown])
+    if direction is None:
+        favourable = leaning.by_attitude(survey.attitudes(group))
+    else:
+        favourable = survey.along(group, direction) > 0
+    return [group] if favourable is None else [side for side in (group[favourable], group[~favourable]) if len(side)]
+
+
+def _candidate(survey: _Survey, group: Rows, words: tuple[str, ...], unquotable: Set[str], fitted: bool) -> Candidate:
+    points, shown = survey.points, group[:_DESCRIBED]
+    views = [survey.detail(shown), *([survey.space.place(survey.texts(shown))] if fitted else [])]
+    vectors = unit(np.hstack(views))
+    weights = np.array([points.weight([row]) for row in shown], np.float32)
+    centre = unit(np.hstack([unit(weights @ view) for view in views]))
+    typical = vectors @ centre
+
+    quotable = np.array([any(passage.key not in unquotable for passage in points.makers[row]) for row in shown])
+    usable = np.flatnonzero(quotable if quotable.any() else ~quotable)
+    merit = typical[usable] - np.array([awkwardness(text) for text in survey.texts(shown[usable])])
+    exemplars = survey.texts(shown[usable[_varied(vectors[usable], merit)]])
+
+    # A response that says little else is the clearest example.
+    examples = [
+        (-(fit + 0.2 * len(points.texts[row]) / len(passage.text)), passage.key)
+        for row, fit in zip(shown, typical, strict=True)
+        for passage in points.makers[row]
+    ]
+    passages = points.passages(group)
+    members = tuple(dict.fromkeys([*(key for _, key in sorted(examples)), *passages]))
+    lean = leaning.cluster_leaning(survey.attitudes(shown), points.sides[shown])
+    return Candidate(tuple(exemplars), words, members, centre, _usual_answer(passages), lean, points.weight(group))
+
+
+def _varied(vectors: Vectors, merit: NDArray[np.floating]) -> list[int]:
+    """Maximal marginal relevance: each pick is the best of those unlike the earlier picks."""
+    picks = [int(merit.argmax())]
+    while len(picks) < _EXEMPLARS:
+        likeness = (vectors @ vectors[picks].T).max(axis=1)
+        scores = np.where(likeness > _NEAR_COPY, -np.inf, merit - _VARIETY * likeness)
+        scores[picks] = -np.inf
+        if np.isinf(scores.max()):
+            break
+        picks.append(int(scores.argmax()))
+    return picks
+
+
+def _usual_answer(passages: Mapping[str, Passage]) -> str:
+    """The commonest closed answer, if most gave it or another on the same side."""
+    answers = Counter(passage.context for passage in passages.values())
+    ((usual, count),) = answers.most_common(1)
+    if side := leaning.side_of(usual):
+        count = sum(number for answer, number in answers.items() if leaning.side_of(answer) == side)
+    return usual if count >= 0.7 * len(passages) else ""

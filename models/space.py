@@ -40,6 +40,13 @@ class Space:
     word_vectors: Vectors
     origin: Vectors
     axes: Vectors
+    trust: float
+    """From 0 to 1. A handful of answers says little about what answers have in common."""
+
+    def detail(self, texts: Sequence[str]) -> Vectors:
+        """The whole embedding less the shared subject. Unlike `place`, it keeps what only a few answers mention."""
+        vectors = self.embedder.embed(texts)
+        return unit(vectors - self.trust * _REMOVED * (vectors @ self.shared.T) @ self.shared)
 
     def place(self, texts: Sequence[str]) -> Vectors:
         """A unit row for each text. Cosines are about 0 for unrelated answers, and above 0.5 for the same point."""
@@ -73,7 +80,9 @@ def fit_space(question: str, points: Sequence[str], embedder: Embedder) -> Space
 
     features = _features(points, embedder, shared, words, word_vectors)
     origin = features.mean(axis=0)
-    return Space(embedder, shared, words, word_vectors, origin, _main_axes(features - origin))
+    return Space(
+        embedder, shared, words, word_vectors, origin, _main_axes(features - origin), len(points) / (len(points) + 30)
+    )
 
 
 def _features(

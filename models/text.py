@@ -24,7 +24,7 @@ _PUNCTUATION = re.compile(r"[\s.,;:!?…_*/\\'\"“”‘’()\[\]–—-]*")
 
 _BREAK = re.compile(
     r"""(?<![.!?…])[.!?…]++["”’')\]]*+(?=\s)      # the end of a sentence
-      | (?<=[a-z]{3})[.!?](?=[A-Z][a-z]++[\s,])   # the same, where the space was left out
+      | (?<=[a-z]{2}[a-z)])[.!?](?=[A-Z][a-z]++[\s,])   # the same, where the space was left out
       | [。！？।]++ | ;(?=\s) | (?=\s[•▪●]) | (?=[\r\n])""",
     re.VERBOSE,
 )

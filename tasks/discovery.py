@@ -43,9 +43,19 @@ def discover_question(
         return None
 
     embedder = embedder_for(workspace, question_id)
-    candidates = find_candidates(question, list(passages.values()), embedder, settings.discovery, seed=settings.seed)
+    authors = _authors(answers, pieces)
+    refused = set(answers.filter(pl.col("may_quote").eq(False))["respondent_id"])
+    candidates = find_candidates(
+        question,
+        list(passages.values()),
+        embedder,
+        settings.discovery,
+        seed=settings.seed,
+        senders={key: len(ids) for key, ids in authors.items()},
+        unquotable={key for key, ids in authors.items() if refused.issuperset(ids)},
+    )
     proposals = engine.propose(question, candidates, settings.discovery.max_themes) if candidates else Proposals((), ())
-    as_theme = partial(_as_theme, candidates=candidates, passages=passages, authors=_authors(answers, pieces))
+    as_theme = partial(_as_theme, candidates=candidates, passages=passages, authors=authors)
     longlist = _keyed([as_theme(proposal) for proposal in proposals.longlist], "L")
     condensed = [
         replace(as_theme(proposal), sources=tuple(longlist[n].key for n in _merged(proposal, proposals.longlist)))

@@ -8,3 +8,5 @@ from consultflow.settings.section import Section
 class DiscoverySettings(Section):
     max_themes: int = Field(25, ge=1, le=200)
     """The most themes on a shortlist."""
+    sample_size: int = Field(3000, ge=500, le=8000)
+    """The most points that UMAP and HDBSCAN are fitted on. Every other point is then placed, or gets a second look."""

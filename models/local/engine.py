@@ -6,8 +6,12 @@ from pathlib import Path
 
 from consultflow.data.records import Question, digest
 from consultflow.models.embedding import Embedder
-from consultflow.models.engine import Brief, Candidate, Mapper, Proposal, Proposals
+from consultflow.models.engine import Brief, Candidate, Mapper, Proposals
+from consultflow.models.local.labelling import label
 from consultflow.settings.local import LocalSettings
+
+_METHOD = 1
+"""Raise this when clustering or labelling changes, so that stored drafts are made again."""
 
 
 @dataclass(frozen=True)
@@ -27,13 +31,10 @@ class LocalEngine:
 
     @property
     def discovery_fingerprint(self) -> str:
-        return digest(self.name, self.model, 0)
+        return digest(self.name, self.model, _METHOD)
 
     def propose(self, question: Question, candidates: Sequence[Candidate], max_themes: int) -> Proposals:
-        listed = tuple(
-            Proposal(c.exemplars[0][:120], " ".join(c.exemplars[1:3]), (n,)) for n, c in enumerate(candidates)
-        )
-        return Proposals(listed, listed[:max_themes])
+        return label(candidates, self.embedder, max_themes)
 
     def mapper(self, brief: Brief) -> Mapper:
         from consultflow.models.local.mapper import LocalMapper

@@ -1,0 +1,136 @@
+"""BERTopic, with UMAP and HDBSCAN run several times and at several granularities.
+
+One run depends on its seed and calls many points outliers. Points that the runs keep putting together do not.
+"""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from consultflow.models.embedding import Vectors, unit
+from consultflow.models.words import content_words
+
+Labels = NDArray[np.intp]
+
+MOST_CLUSTERS = 50
+_GRANULARITIES = ((4, 0.004, "leaf"), (7, 0.01, "eom"), (11, 0.025, "leaf"))
+"""HDBSCAN's smallest cluster, as a count and as a share of the points, and its way of choosing clusters."""
+_COMPONENTS = 5
+_EPOCHS = 100
+_NEIGHBOURS = 15
+
+
+def cluster(points: Sequence[str], vectors: Vectors, seed: int) -> Labels:
+    """A cluster for each of a few dozen to a few thousand points."""
+    with warnings.catch_warnings():  # Importing BERTopic changes the warning filters of the whole process.
+        from bertopic import BERTopic
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    runs = int(np.clip(12_000 // len(points), 4, 10))
+    model = BERTopic(
+        language="multilingual",  # Otherwise it strips every letter that is not ASCII.
+        umap_model=_Layouts(np.random.SeedSequence(seed % 2**64).generate_state(runs).tolist()),
+        hdbscan_model=_Consensus(vectors),
+        # The constant term keeps the vocabulary from being empty when no answer has a word.
+        vectorizer_model=CountVectorizer(analyzer=lambda text: [*content_words(text), "_"]),
+    )
+    topics, _ = model.fit_transform(list(points), vectors)
+    return np.array(topics, np.intp)
+
+
+def keywords(clusters: Sequence[Sequence[str]], count: int) -> list[tuple[str, ...]]:
+    """The words that set each cluster apart from the rest, by BERTopic's class-based TF-IDF."""
+    with warnings.catch_warnings():
+        from bertopic.vectorizers import ClassTfidfTransformer
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    counter = CountVectorizer(analyzer=lambda points: [word for point in points for word in content_words(point)])
+    if not any(content_words(point) for points in clusters for point in points):
+        return [()] * len(clusters)
+    counts = counter.fit_transform(clusters)
+    weights = ClassTfidfTransformer().fit_transform(counts).multiply(counts > 1).toarray()
+    words = counter.get_feature_names_out()
+    return [tuple(words[n] for n in np.argsort(-row, kind="stable")[:count] if row[n] > 0) for row in weights]
+
+
+def centres_of(vectors: Vectors, labels: Labels) -> Vectors:
+    """A unit row for each label in use, in order. Outliers, labelled -1, have none."""
+    return unit(np.array([vectors[labels == label].mean(axis=0) for label in np.unique(labels[labels >= 0])]))
+
+
+@dataclass
+class _Layouts:
+    """BERTopic's reduction step: one UMAP layout for each seed, side by side."""
+
+    seeds: list[int]
+
+    def fit_transform(self, vectors: Vectors, y: object = None) -> Vectors:
+        from umap import UMAP
+
+        # At this size exact neighbours are one matrix product, where UMAP's own search has code to compile.
+        count = int(np.clip(len(vectors) // 10, 5, _NEIGHBOURS))
+        distances = np.maximum(1 - vectors @ vectors.T, 0)
+        np.fill_diagonal(distances, -1)
+        nearest = np.argpartition(distances, count, axis=1)[:, :count]
+        nearest = np.take_along_axis(nearest, np.take_along_axis(distances, nearest, 1).argsort(axis=1), 1)
+        gaps = np.maximum(np.take_along_axis(distances, nearest, 1), 0)
+        start = vectors[:, :_COMPONENTS] / max(np.abs(vectors[:, :_COMPONENTS]).max(), 1e-9) * 10
+
+        def layout(seed: int) -> Any:
+            return UMAP(
+                n_neighbors=count,
+                n_components=_COMPONENTS,
+                n_epochs=_EPOCHS,
+                min_dist=0,
+                init=start + np.random.default_rng(seed).normal(0, 0.01, start.shape).astype(np.float32),
+                precomputed_knn=(nearest.astype(np.int32), gaps.copy()),
+                force_approximation_algorithm=True,  # Or it ignores the neighbours given for a small set.
+                compatibility_layout=True,
+                random_state=seed,
+                n_jobs=1,
+            ).fit_transform(vectors)
+
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "precomputed_knn")  # It cannot place new points, and need not.
+            return np.hstack([layout(seed) for seed in self.seeds])
+
+
+@dataclass
+class _Consensus:
+    """BERTopic's clustering step: HDBSCAN on every layout, then Ward's method on how often points fall together."""
+
+    vectors: Vectors
+    labels_: Labels | None = None
+
+    def fit(self, layouts: Vectors, y: object = None) -> "_Consensus":
+        from scipy.cluster.hierarchy import fcluster, linkage
+        from scipy.spatial.distance import squareform
+
+        runs = [
+            [self._hdbscan(layout, *granularity) for granularity in _GRANULARITIES]
+            for layout in np.hsplit(layouts, layouts.shape[1] // _COMPONENTS)
+        ]
+        votes = [labels for run in runs for labels in run]
+        membership = np.hstack([labels[:, None] == np.unique(labels) for labels in votes]).astype(np.float32)
+        apart = np.sqrt(squareform(len(votes) - membership @ membership.T, checks=False))
+        count = min(MOST_CLUSTERS, int(np.median([run[0].max() + 1 for run in runs])))
+        self.labels_ = fcluster(linkage(apart, "ward"), count, "maxclust") - 1
+        return self
+
+    def _hdbscan(self, layout: Vectors, least: int, share: float, selection: str) -> Labels:
+        """An outlier votes with its nearest cluster. Whether it belongs there is decided later."""
+        from hdbscan import HDBSCAN
+
+        labels: Labels = HDBSCAN(
+            min_cluster_size=max(least, round(share * len(layout))),
+            min_samples=min(least, 5),
+            cluster_selection_method=selection,
+            core_dist_n_jobs=1,
+        ).fit_predict(layout)
+        if labels.max() < 0:
+            return np.zeros_like(labels)
+        return np.where(labels >= 0, labels, (self.vectors @ centres_of(self.vectors, labels).T).argmax(axis=1))

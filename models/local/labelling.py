@@ -1,0 +1,101 @@
+"""Naming candidates in respondents' own words, and merging those that make the same point."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from consultflow.models.embedding import Embedder, Vectors, unit
+from consultflow.models.engine import Candidate, Proposal, Proposals
+from consultflow.models.leaning import opposed
+from consultflow.models.wording import as_name, awkwardness, discreet
+
+_SAME_POINT = 0.4
+_SAME_NAME = 0.82
+_QUOTES = 3
+_LONGEST_QUOTE = 220
+
+
+@dataclass(frozen=True)
+class _Namer:
+    candidates: Sequence[Candidate]
+    vectors: dict[str, Vectors]
+    middle: Vectors
+
+    def ranked(self, group: Sequence[int]) -> list[str]:
+        """The group's exemplars, with the best one to stand for all of it first."""
+        members = [self.candidates[n] for n in group]
+        points = [point for member in members for point in member.exemplars]
+        places = np.array([place for member in members for place in range(len(member.exemplars))])
+        weights = np.array([m.weight / len(m.exemplars) for m in members for _ in m.exemplars])
+        vectors = unit(np.array([self.vectors[point] for point in points]) - self.middle)
+        merit = vectors @ unit(weights @ vectors) - np.array([awkwardness(point) for point in points]) - 0.015 * places
+        return [points[n] for n in np.argsort(-merit, kind="stable")]
+
+    def proposals(self, groups: Sequence[Sequence[int]]) -> tuple[Proposal, ...]:
+        """No two have the same name, unless they have nothing else to be called."""
+        taken: set[str] = set()
+        listed = []
+        for group in groups:
+            ranked = self.ranked(group)
+            source = next((point for point in ranked if as_name(point).casefold() not in taken), ranked[0])
+            taken.add(as_name(source).casefold())
+            listed.append(Proposal(as_name(source), self._description(group, ranked, source), tuple(group)))
+        return tuple(listed)
+
+    def _description(self, group: Sequence[int], ranked: Sequence[str], source: str) -> str:
+        """Other wordings of the point. Each merged candidate is heard before any is heard twice."""
+        others = [point for point in ranked if point != source and len(point) <= _LONGEST_QUOTE] or [source]
+        firsts = [next((p for p in others if p in self.candidates[n].exemplars), "") for n in group]
+        quotes = [_quoted(point) for point in dict.fromkeys([*firsts, *others]) if point][:_QUOTES]
+        description = f"In respondents’ words: {' '.join(quotes)}"
+        answers = {self.candidates[n].context for n in group}
+        if len(answers) == 1 and (answer := answers.pop()):
+            description += f" Their usual closed answer is “{answer}”."
+        return description
+
+
+def label(candidates: Sequence[Candidate], embedder: Embedder, max_themes: int) -> Proposals:
+    """Every candidate is on the longlist. Past `max_themes` the smallest are left there, not forced together."""
+    if not candidates:
+        return Proposals((), ())
+    points = list(dict.fromkeys(point for candidate in candidates for point in candidate.exemplars))
+    vectors = embedder.embed(points)
+    namer = _Namer(candidates, dict(zip(points, vectors, strict=True)), 0.9 * vectors.mean(axis=0))
+    total = sum(candidate.weight for candidate in candidates)
+    groups = _condense(namer)
+    least = 2 if total >= 40 else 0
+    large = [group for group in groups if _weight(candidates, group) >= least] or groups
+    return Proposals(namer.proposals([[n] for n in range(len(candidates))]), namer.proposals(large[:max_themes]))
+
+
+def _condense(namer: _Namer) -> list[list[int]]:
+    """Merge the closest pair until none is close. Opposite views never merge. Largest first, within groups too."""
+    candidates = namer.candidates
+    weights = np.array([candidate.weight for candidate in candidates])
+    sums = weights[:, None] * np.array([candidate.centre for candidate in candidates])
+    clashes = opposed(np.array([candidate.leaning for candidate in candidates]))
+    groups = [[n] for n in range(len(candidates))]
+    names = [namer.ranked(group)[0] for group in groups]
+    while len(groups) > 1:
+        centres = unit(np.array([sums[group].sum(axis=0) for group in groups]))
+        worded = np.array([namer.vectors[name] for name in names])
+        margins = np.maximum(centres @ centres.T - _SAME_POINT, worded @ worded.T - _SAME_NAME)
+        holds = np.array([np.isin(np.arange(len(candidates)), group) for group in groups])
+        margins[(holds @ clashes @ holds.T) | np.eye(len(groups), dtype=bool)] = -1
+        first, second = sorted(np.unravel_index(margins.argmax(), margins.shape))
+        if margins[first, second] < 0:
+            break
+        groups[first] = sorted(groups[first] + groups.pop(second), key=lambda n: -weights[n])
+        del names[second]
+        names[first] = namer.ranked(groups[first])[0]
+    return sorted(groups, key=lambda group: -_weight(candidates, group))
+
+
+def _weight(candidates: Sequence[Candidate], group: Sequence[int]) -> float:
+    return sum(candidates[n].weight for n in group)
+
+
+def _quoted(point: str) -> str:
+    text = discreet(point).rstrip(" ,;:")
+    return f"“{text[:1].upper()}{text[1:]}{'' if text.endswith(tuple('.!?…。')) else '.'}”"
