@@ -114,7 +114,7 @@ def _checking(standings: list[Standing]) -> str:
 def headline_table(evaluation: dict[str, Any]) -> pl.DataFrame:
     """The overall scores, and each question's."""
     rows = [
-        (name, scores["f1"], *(scores["f1_ci"] or (None, None)), scores["identical"], scores.get("reviewer_f1"))
+        (name, scores.get("f1"), *(scores.get("f1_ci") or (None, None)), *map(scores.get, ("identical", "reviewer_f1")))
         for name, scores in {"All questions": evaluation, **evaluation["questions"]}.items()
     ]
     figures = dict.fromkeys(("f1", "f1_low", "f1_high", "identical_share", "reviewer_f1"), pl.Float64)

@@ -130,4 +130,4 @@ def _passages(text: str) -> list[str]:
 
 
 def _scaled(values: np.ndarray) -> np.ndarray:
-    return values / (values.max() or 1)
+    return values / float(values.max() or 1)

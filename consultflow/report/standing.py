@@ -74,7 +74,9 @@ def standing_of(coded: Coded, in_force: ThemeSet | None) -> Standing:
     table, reviews, theme_set = coded.table, coded.reviews, coded.theme_set
     reasons = table.drop_nulls("reason").group_by("status", "reason").len().sort("status", "reason", descending=True)
     real = reviews.filter(~pl.col("simulated"))
-    moments = [coded.run and coded.run.started_at, theme_set and (theme_set.signed_off_at or theme_set.created_at)]
+    moments: list[datetime] = [*reviews["saved_at"], *table["received_at"].top_k(1)]
+    moments += [coded.run.started_at] if coded.run else []
+    moments += [theme_set.signed_off_at or theme_set.created_at] if theme_set else []
     return Standing(
         question_id=coded.question.id,
         run=coded.run,
@@ -86,7 +88,7 @@ def standing_of(coded: Coded, in_force: ThemeSet | None) -> Standing:
         at_random=real.filter(draw="random")["respondent_id"].n_unique(),
         simulated=reviews.filter("simulated")["respondent_id"].n_unique(),
         reviewers=real["reviewer"].n_unique(),
-        as_at=max(filter(None, [*moments, *reviews["saved_at"], *table["received_at"].top_k(1)]), default=None),
+        as_at=max(moments, default=None),
     )
 
 

@@ -66,14 +66,14 @@ def theme_counts(results: Results) -> pl.DataFrame:
     """Final counts in rank order, with the engine's own beside them unless the results are for publication."""
     rows = [
         {"question_id": findings.question.id, "key": key, "name": findings.themes[key].name}
-        | _counts(findings.final, key)
+        | _prefixed("final_", _counts(findings.final, key))
         | _corrected(findings, key)
         | (_prefixed("engine_", _counts(findings.engine, key)) if findings.engine else {})
         for findings in results.questions
         for key in _in_rank_order(findings)
     ]
     engine = {} if results.publication else _prefixed("engine_", COUNTS)
-    return _frame(rows, ("question_id", "key", "name"), COUNTS | CORRECTED | engine)
+    return _frame(rows, ("question_id", "key", "name"), _prefixed("final_", COUNTS) | CORRECTED | engine)
 
 
 def answer_counts(results: Results) -> pl.DataFrame:

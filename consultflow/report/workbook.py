@@ -19,7 +19,7 @@ Sheet = tuple[str, pl.DataFrame]
 def summary_sheets(results: Results) -> Iterator[Sheet]:
     """Every sheet but the coded responses. One that would be empty is left out."""
     described = [
-        ("Themes", tables.theme_counts(results), "Final counts and shares of each theme, with corrected shares."),
+        ("Themes", tables.theme_counts(results), "Each theme's counts and shares, the most common first."),
         ("Answers", tables.answer_counts(results), "Each question, and what became of its answers."),
         ("Closed questions", tables.choice_counts(results, "closed"), "People who gave each answer."),
         ("Who responded", tables.choice_counts(results, "demographic"), "People in each group."),
@@ -34,7 +34,8 @@ def summary_sheets(results: Results) -> Iterator[Sheet]:
     described = [(name, frame, about) for name, frame, about in described if frame.height]
     yield "About", _about(results, [(name, about) for name, _, about in described])
     for name, frame, _ in described:
-        yield name, _marked(_needed_columns(frame, results))
+        frame = _needed_columns(frame, results)
+        yield name, _marked(frame) if results.publication else frame
 
 
 def response_sheet(coded: Coded, standing: Standing, choices: pl.DataFrame, asked: Iterable[Question]) -> Sheet:
@@ -57,9 +58,11 @@ def response_sheet(coded: Coded, standing: Standing, choices: pl.DataFrame, aske
 def _evaluation(results: Results) -> list[tuple[str, pl.DataFrame, str]]:
     if results.evaluation is None:
         return [("Evaluation", pl.DataFrame({"evaluation": ["not yet evaluated"]}), "Not yet evaluated.")]
-    if results.publication:
-        return [("Evaluation", headline_table(results.evaluation), "How well the engine agrees with reviewers.")]
-    return [(name, frame, "Part of the evaluation.") for name, frame in evaluation_tables(results.evaluation).items()]
+    details = {} if results.publication else evaluation_tables(results.evaluation)
+    return [
+        ("Evaluation", headline_table(results.evaluation), "How well the engine agrees with reviewers, in brief."),
+        *((name, frame, "Part of the evaluation.") for name, frame in details.items()),
+    ]
 
 
 def _about(results: Results, sheets: list[tuple[str, str]]) -> pl.DataFrame:
@@ -86,7 +89,7 @@ def _needed_columns(frame: pl.DataFrame, results: Results) -> pl.DataFrame:
 
 def _marked(frame: pl.DataFrame) -> pl.DataFrame:
     """A suppressed count is an empty cell, so that its column stays numeric. A note beside it says why."""
-    counts = [name for name in frame.columns if name.startswith("responses") and frame[name].has_nulls()]
+    counts = [name for name in frame.columns if "responses" in name and frame[name].has_nulls()]
     notes = [
         pl.when(pl.col(name).is_null()).then(pl.lit(f"{SUPPRESSED} {name.replace('_', ' ')} suppressed"))
         for name in counts

@@ -111,6 +111,8 @@ def test_a_failed_answer_counts_once_a_reviewer_has_read_it(workspace):
     reviews.add(workspace.store, [Review("q1", "R2", "Reviewer One", ("A",), 1, draw="targeted")])
     (row,) = outputs(workspace)[2]
     assert [row[name] for name in ("responses", "base", "final_responses", "final_base")] == ["1", "1", "2", "2"]
+    assert "not yet evaluated" in publish(workspace)[0].read_text()
+    assert sheets(write_analyst_workbook(workspace))["Evaluation"][0]["f1"] is None
 
 
 def test_results_for_superseded_themes_are_marked_out_of_date(consultation):

@@ -45,15 +45,16 @@ def test_a_small_count_leaves_no_trace_in_either_file(consultation, review):
     text, book, everything = published(consultation)
     rare = next(row for row in book["Themes"] if row["key"] == "C")
     assert {name for name, value in rare.items() if isinstance(value, int | float)} == {
-        "base",
-        "base_without_campaigns",
+        "final_base",
+        "final_base_without_campaigns",
     }
+    assert rare["note"].startswith("[c]")
     assert "Theme C [c] [c] –" in text
     assert not re.search("voice 18[012]", everything)
     assert "North 40% 79" in text
     assert "East [c] [c] Island [c] [c]" in text
     assert {row["group"] for row in book["Themes by group"]} <= {"North", "South", "Everyone else"}
-    counts = [row[name] for rows in book.values() for row in rows for name in row if name.startswith("responses")]
+    counts = [row[name] for rows in book.values() for row in rows for name in row if "responses" in name]
     assert len(counts) > 30
     assert not [count for count in counts if isinstance(count, int) and 0 < count < 10]
 
@@ -61,7 +62,7 @@ def test_a_small_count_leaves_no_trace_in_either_file(consultation, review):
 def test_the_report_and_the_workbook_show_the_same_figures(consultation):
     text, book, _ = published(consultation)
     for row in book["Themes"] + book["Closed questions"] + book["Who responded"]:
-        cells = [row[name] for name in ("responses", "responses_without_campaigns")]
+        cells = [value for name, value in row.items() if "responses" in name]
         figures = [rf"\d+% {cell}" if isinstance(cell, int) else r"\[c\]" for cell in cells]
         assert re.search(" ".join([row.get("name") or row["answer"], *figures]), text), row
 
