@@ -43,8 +43,9 @@ def observe(question: CodedQuestion, cache: Path, *, teacher: bool) -> Observati
     scorer = Scorer(brief, sample, Embedder(EmbeddingSettings(), cache), settings, cache, 0)
     short = {i: found[0] for i, p in passages.items() if i in question.labels and len(found := statements_of(p)) == 1}
     placed = scorer.space.place(list(short.values()))
+    assert scorer.likeness, "given themes are always scored by their wording"
     if scorer.student:
-        signals = scorer.student.signals(placed, likeness.SCALE.log_odds(scorer.likeness.scores(placed)))
+        signals = scorer.student.signals(placed, scorer.likeness.log_odds(placed))
     else:
         signals = scorer.likeness.signals(placed)
         signals = np.dstack([signals, np.broadcast_to(scorer.likeness.popularity, signals.shape[:2])])

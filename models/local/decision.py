@@ -4,13 +4,13 @@ import numpy as np
 
 from consultflow.models.local.space import Matrix
 
-_USUAL_F1 = 0.55
+_DECLINING_WORTH = 0.42
 
 
 def choose(chances: Matrix) -> tuple[list[int], float]:
     """The themes with the best expected F1, and that expectation. With no theme, the chance that none applies.
 
-    A response that rightly has no theme drops out of F1, so declining is worth an average score in that event.
+    A response that rightly has no theme drops out of F1, so declining is worth nearly an average score in that event.
     """
     order = np.argsort(-chances, kind="stable")
     ranked = chances[order]
@@ -19,6 +19,6 @@ def choose(chances: Matrix) -> tuple[list[int], float]:
     true_size = ranked.sum() + 1 - (ranked**2).cumsum() / np.maximum(right, 1e-12)
     expected = 2 * right / (np.arange(1, len(ranked) + 1) + true_size)
     none = float(np.prod(1 - chances))
-    if expected.max() < _USUAL_F1 * none:
+    if expected.max() < _DECLINING_WORTH * none:
         return [], none
     return sorted(order[: expected.argmax() + 1].tolist()), float(expected.max())

@@ -23,6 +23,11 @@ class Scale:
     def log_odds(self, scores: Matrix) -> Matrix:
         return np.asarray(scores - self.rivalry * logsumexp(scores, axis=1, keepdims=True) + self.offset)
 
+    def scores(self, log_odds: Matrix) -> Matrix:
+        """The inverse of `log_odds`."""
+        shifted = log_odds - self.offset
+        return np.asarray(shifted + self.rivalry / (1 - self.rivalry) * logsumexp(shifted, axis=1, keepdims=True))
+
 
 WEIGHTS = np.array([1.3, 3.7, 8.0, 3.4, 15.0])
 """For the signals in `Likeness.signals`. `python -m benchmarks.mapping_weights` fits these and the next two."""
@@ -30,6 +35,7 @@ POPULARITY = 2.0
 SCALE = Scale(0.69, -0.75)
 
 _MOST_POPULARITY = 1.0
+_LEAST_RIVALS = 3
 _EXAMPLE_SHARE = 0.5
 
 
@@ -54,9 +60,12 @@ class Likeness:
         shares = expit(SCALE.log_odds(self.signals(space.sample) @ WEIGHTS)).mean(axis=0)
         self.popularity = space.trust**4 * np.log(shares / shares.mean()).clip(-_MOST_POPULARITY, _MOST_POPULARITY)
 
-    def scores(self, placed: Placed) -> Matrix:
+    def log_odds(self, placed: Placed) -> Matrix:
         """A statement that could go either way leans to the theme that more of the others have."""
-        return np.asarray(self.signals(placed) @ WEIGHTS + POPULARITY * self.popularity)
+        scores = self.signals(placed) @ WEIGHTS + POPULARITY * self.popularity
+        # With hardly any rivals, a theme would win statements that are nothing like it.
+        padded = np.pad(scores, ((0, 0), (0, max(0, _LEAST_RIVALS - scores.shape[1]))))
+        return SCALE.log_odds(padded)[:, : scores.shape[1]]
 
     def signals(self, placed: Placed) -> Matrix:
         """By statement and theme: plain cosine, likeness in meaning and in wording, and those two for neighbours."""

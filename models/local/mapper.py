@@ -10,6 +10,7 @@ from scipy.special import expit
 from consultflow.data.records import NO_REASON, OTHER, Mapping, Passage, digest
 from consultflow.models.embedding import Embedder
 from consultflow.models.engine import Brief
+from consultflow.models.local.clusters import is_cluster
 from consultflow.models.local.corrections import RESERVED_COLUMNS, Reading, fit_correction, log_odds
 from consultflow.models.local.decision import choose
 from consultflow.models.local.scoring import Scorer
@@ -48,7 +49,8 @@ class LocalMapper:
         return digest(
             METHOD,
             [brief.question.text, brief.context_question],
-            [(t.key, t.name, t.description, [p.key for p in brief.illustrations.get(t.key, ())]) for t in brief.themes],
+            [(theme.key, theme.name, theme.description, is_cluster(theme, brief)) for theme in brief.themes],
+            [[passage.key for passage in brief.illustrations.get(theme.key, ())] for theme in brief.themes],
             [(e.passage.key, sorted(e.themes), sorted(e.unseen)) for e in self._examples],
             [passage.key for passage in self._sample],
             self._embedder.settings.model_dump(),

@@ -1,6 +1,8 @@
 """Scoring passages against the themes, before any review is taken into account."""
 
 from collections.abc import Sequence
+from itertools import compress
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -10,16 +12,19 @@ from consultflow.data.records import Passage
 from consultflow.models.embedding import Embedder
 from consultflow.models.engine import Brief
 from consultflow.models.local import likeness, teacher
+from consultflow.models.local.clusters import LEAST_SAMPLE, Clusters, is_cluster
 from consultflow.models.local.corrections import Reading
 from consultflow.models.local.decision import choose
 from consultflow.models.local.space import Matrix, Space
 from consultflow.models.local.stance import gives_no_reason, takes_a_side
-from consultflow.models.local.statements import Statement, statements_of
+from consultflow.models.local.statements import READ_WHOLE, Statement, statements_of, with_points
 from consultflow.settings.local import LocalSettings
 
 _AT_ONCE = 2048
+_FULL_BUDGET_FROM = 5
+"""Themes. One that people add to a discovered set gets a share of the teacher's budget, not all of it."""
 _LIKELY, _UNLIKELY = 2.0, -4.0
-_BARE_PENALTY = 4.0
+_BARE_PENALTY = 2.5
 _CHANCE_WEIGHT = 0.55
 _BIAS_WEIGHT = 0.32
 
@@ -38,15 +43,22 @@ class Scorer:
     ) -> None:
         self._question = f"{brief.context_question} {brief.question.text}"
         self.space = Space(sample, [likeness.theme_text(theme) for theme in brief.themes], embedder, seed)
-        self.likeness = likeness.Likeness(self.space, brief.themes, brief.illustrations)
+        found = np.array([len(sample) >= LEAST_SAMPLE and is_cluster(theme, brief) for theme in brief.themes])
+        clustered, worded = list(compress(brief.themes, found)), list(compress(brief.themes, ~found))
+        self._found = found
+        self._clusters = Clusters(brief, clustered, sample, embedder) if clustered else None
+        self.likeness = likeness.Likeness(self.space, brief.themes, brief.illustrations) if worded else None
         self.student = None
-        if settings.teacher_budget:
-            alike = likeness.SCALE.log_odds(self.likeness.scores(self.space.sample))
-            self.student = teacher.Student(self.space.sample, alike, brief.themes, settings, folder)
+        if self.likeness and settings.teacher_budget:
+            alike = self.likeness.log_odds(self.space.sample)[:, ~found]
+            budget = ceil(settings.teacher_budget * min(1, len(worded) / min(len(found), _FULL_BUDGET_FROM)))
+            self.student = teacher.Student(
+                self.space.sample, alike, worded, settings.teacher, budget, folder, complete=not clustered
+            )
         self.scale = teacher.SCALE if self.student else likeness.SCALE
 
     def read(self, passages: Sequence[Passage]) -> list[Reading]:
-        split = [statements_of(passage) for passage in passages]
+        split = [with_points(statements_of(passage)) for passage in passages]
         statements = [statement for group in split for statement in group]
         chunks = [self._score(statements[start : start + _AT_ONCE]) for start in range(0, len(statements), _AT_ONCE)]
         ends = np.cumsum([len(group) for group in split])[:-1]
@@ -55,20 +67,26 @@ class Scorer:
 
     def _score(self, statements: Sequence[Statement]) -> tuple[Matrix, Matrix]:
         placed = self.space.place(statements)
-        scores = self.likeness.scores(placed)
-        if self.student:
-            scores = self.student.signals(placed, likeness.SCALE.log_odds(scores)) @ teacher.WEIGHTS
+        odds = np.empty((len(statements), len(self._found)))
+        if self._clusters:
+            odds[:, self._found] = self._clusters.log_odds(statements)
+        if self.likeness:
+            worded = self.likeness.log_odds(placed)[:, ~self._found]
+            if self.student:
+                worded = teacher.SCALE.log_odds(self.student.signals(placed, worded) @ teacher.WEIGHTS)
+            odds[:, ~self._found] = worded
+        scores = self.scale.scores(odds)
         # With the chances among the features, reviews can teach that one theme is mistaken for another.
-        chances = _CHANCE_WEIGHT * (np.sqrt(expit(self.scale.log_odds(scores))) - 0.25)
+        chances = _CHANCE_WEIGHT * (np.sqrt(expit(odds)) - 0.25)
         return scores, np.hstack([placed.features, chances, np.full((len(scores), 1), _BIAS_WEIGHT)])
 
     def _reading(self, passage: Passage, statements: Sequence[Statement], scores: Matrix, features: Matrix) -> Reading:
         bare = gives_no_reason(passage.text, self._question)
         # "Excellent" can be a theme in itself, where "I agree that…" only borrows a theme's words.
         if bare and takes_a_side(passage.text):
-            scores = scores - _BARE_PENALTY
+            scores = self.scale.scores(self.scale.log_odds(scores) - _BARE_PENALTY)
         mostly_other = False
-        if len(statements) > 1:
+        if len(passage.text) > READ_WHOLE:
             covered = [bool(choose(chances)[0]) for chances in expit(self.scale.log_odds(scores))]
             mostly_other = np.average(covered, weights=[len(statement.text) for statement in statements]) < 0.5
         reserved = [_LIKELY if flag else _UNLIKELY for flag in (mostly_other, bare)]

@@ -13,6 +13,7 @@ from consultflow.models.text import split_points
 READ_WHOLE = 250
 """Characters. Sentences this close together lean on each other ("It was late. Very."), so they are read as one."""
 SAMPLE = 2000
+_STANDS_ALONE = 30
 _FEW = 10
 _DRIFT = 0.25
 
@@ -31,6 +32,17 @@ def statements_of(passage: Passage) -> list[Statement]:
     if len(passage.text) <= READ_WHOLE:
         return [Statement(passage.text.strip(), passage.context, points)]
     return [Statement(point, passage.context, (point,)) for point in points]
+
+
+def with_points(statements: Sequence[Statement]) -> list[Statement]:
+    """Also each sentence that can stand alone, since a second point is drowned in the mean of a short response."""
+    alone = [
+        Statement(point, statement.context, (point,))
+        for statement in statements
+        for point in statement.points
+        if len(statement.points) > 1 and len(point) >= _STANDS_ALONE
+    ]
+    return [*statements, *alone]
 
 
 def sample_statements(passages: Sequence[Passage], seed: int) -> list[Statement]:

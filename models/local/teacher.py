@@ -10,17 +10,18 @@ from consultflow.data.records import Theme
 from consultflow.models.local.entailment import entailment
 from consultflow.models.local.likeness import Scale
 from consultflow.models.local.space import Matrix, Placed
-from consultflow.settings.local import LocalSettings
 
-WEIGHTS = np.array([0.7, 0.49])
-"""For likeness and the teacher's verdict. `python -m benchmarks.mapping_weights` fits these and the scale."""
-SCALE = Scale(0.4, 0.49)
+WEIGHTS = np.array([0.77, 0.48, -0.27])
+"""For `Student.signals`. `python -m benchmarks.mapping_weights` fits these and the scale."""
+SCALE = Scale(0.36, -0.36)
 
 _LONGEST_TOPIC = 5
 _THEMES_A_STATEMENT = 5
 _RESERVED_SHARE = 0.15
 _SHARED_BY_A_THEME = 0.1
 _NOISE = 1.0
+_USUAL_BEST = -1.0
+_MOST_ALLOWANCE = 3.0
 
 
 def hypothesis(theme: Theme) -> str:
@@ -34,11 +35,20 @@ class Student:
     """The teacher's verdict where there is one, and otherwise a Gaussian process's estimate of it."""
 
     def __init__(
-        self, sample: Placed, likeness: Matrix, themes: Sequence[Theme], settings: LocalSettings, folder: Path
+        self,
+        sample: Placed,
+        likeness: Matrix,
+        themes: Sequence[Theme],
+        model: str,
+        budget: int,
+        folder: Path,
+        *,
+        complete: bool,
     ) -> None:
-        rows, columns = np.nonzero(_worth_judging(likeness, settings.teacher_budget))
+        """`complete` says that these are all the themes, so that most statements should have one of them."""
+        rows, columns = np.nonzero(worth_judging(likeness, budget))
         pairs = [(sample.statements[r].text, hypothesis(themes[c])) for r, c in zip(rows, columns, strict=True)]
-        verdicts = entailment(settings.teacher, pairs, folder)
+        verdicts = entailment(model, pairs, folder)
         self._rows = {statement.text: row for row, statement in enumerate(sample.statements)}
         self._verdicts = np.full(likeness.shape, np.nan)
         for row, column, verdict in zip(rows, columns, verdicts, strict=True):
@@ -58,16 +68,27 @@ class Student:
             self._directions[:, theme] = features.T @ weights
             self._levels[theme] += _SHARED_BY_A_THEME * weights.sum()
 
+        estimates = self._estimates(sample, likeness)
+        self._floors = np.quantile(estimates, 0.1, axis=0)
+        # Strict entailment marks down every paraphrase of a broad or compound name, though it still ranks them well.
+        shortfall = _USUAL_BEST - float(np.median(estimates.max(axis=1)))
+        self._allowance = min(max(shortfall, 0), _MOST_ALLOWANCE) if complete else 0
+
     def signals(self, placed: Placed, likeness: Matrix) -> Matrix:
+        """By statement and theme: likeness, the verdict, and the verdict that the theme gets from unrelated text."""
+        verdicts = self._estimates(placed, likeness) + self._allowance
+        return np.stack([likeness, verdicts, np.broadcast_to(self._floors, likeness.shape)], axis=-1)
+
+    def _estimates(self, placed: Placed, likeness: Matrix) -> Matrix:
         verdicts = self._slope * likeness + self._levels + placed.features @ self._directions
         for row, statement in enumerate(placed.statements):
             if statement.text in self._rows:
                 judged = self._verdicts[self._rows[statement.text]]
                 verdicts[row] = np.where(np.isnan(judged), verdicts[row], judged)
-        return np.stack([likeness, verdicts], axis=-1)
+        return np.asarray(verdicts)
 
 
-def _worth_judging(likeness: Matrix, budget: int) -> NDArray[np.bool_]:
+def worth_judging(likeness: Matrix, budget: int) -> NDArray[np.bool_]:
     """Each theme's best matches, so that a rare one is heard, then the likeliest pairs among the first statements."""
     statements, themes = likeness.shape
     read = min(statements, -(-budget // min(themes, _THEMES_A_STATEMENT)))

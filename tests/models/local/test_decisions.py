@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+
+from consultflow.models.local.decision import choose
+from consultflow.models.local.likeness import Scale
+from consultflow.models.local.stance import gives_no_reason, position_of
+from consultflow.models.local.teacher import worth_judging
+
+
+@pytest.mark.parametrize(
+    ("chances", "chosen"), [([0.1, 0.9, 0.8], [1, 2]), ([0.9, 0.2], [0]), ([0.05, 0.1], []), ([0.0], []), ([1.0], [0])]
+)
+def test_the_set_with_the_best_expected_f1_is_chosen(chances, chosen):
+    assert choose(np.array(chances))[0] == chosen
+
+
+def test_a_scale_can_be_undone():
+    scale, odds = Scale(0.6, -0.5), np.random.default_rng(0).normal(0, 3, (5, 4))
+    assert scale.log_odds(scale.scores(odds)) == pytest.approx(odds)
+
+
+@pytest.mark.parametrize("budget", [1, 7, 300, 100_000])
+def test_the_teacher_keeps_to_its_budget(budget):
+    assert worth_judging(np.random.default_rng(0).normal(size=(400, 12)), budget).sum() == min(budget, 400 * 5)
+
+
+def test_the_teacher_hears_a_theme_that_nothing_resembles():
+    likeness = np.random.default_rng(0).normal(size=(400, 12))
+    likeness[:, 3] -= 50
+    assert worth_judging(likeness, 300)[likeness[:, 3].argmax(), 3]
+
+
+@pytest.mark.parametrize(
+    ("text", "bare"),
+    [("No!", True), ("I don't agree that parking should be free", True), ("No, too costly", False), ("Parking", False)],
+)
+def test_a_verdict_alone_gives_no_reason(text, bare):
+    assert gives_no_reason(text, "Should parking be free?") is bare
+
+
+@pytest.mark.parametrize(
+    ("answer", "position"),
+    [
+        ("Tend to agree", "agree"),
+        ("Strongly disagree", "disagree"),
+        ("I don't support it", "disagree"),
+        ("Neither agree nor disagree", "unclear"),
+        ("Yes", None),
+        ("Option B", None),
+        ("", None),
+    ],
+)
+def test_position_comes_only_from_a_scale_of_agreement(answer, position):
+    assert position_of(answer) == position

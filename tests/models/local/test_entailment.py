@@ -1,0 +1,49 @@
+import pytest
+
+from consultflow.errors import SettingsError
+from consultflow.models.local.entailment import entailment
+
+WORDS = ["[PAD]", "[UNK]", "the", "fee", "is", "fair", "unfair", "bus", "late"]
+PAIRS = [("the fee is fair", "the fee is unfair"), ("the bus is late " * 5, "late"), ("bus", "fee")]
+
+
+def tiny_model(folder, labels):
+    import torch
+    from tokenizers import Tokenizer, models, pre_tokenizers
+    from transformers import DebertaV2Config, DebertaV2ForSequenceClassification, PreTrainedTokenizerFast
+
+    words = Tokenizer(models.WordLevel({word: n for n, word in enumerate(WORDS)}, "[UNK]"))
+    words.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=words, pad_token="[PAD]")
+    torch.manual_seed(0)
+    config = DebertaV2Config(
+        vocab_size=len(WORDS), hidden_size=16, num_hidden_layers=2, num_attention_heads=2, intermediate_size=16,
+        pooler_hidden_size=16, relative_attention=True, position_buckets=16, pos_att_type=["p2c", "c2p"],
+        share_att_key=True, initializer_range=0.3, id2label=dict(enumerate(labels)),
+    )  # fmt: skip
+    DebertaV2ForSequenceClassification(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return tokenizer
+
+
+def test_scores_equal_the_unmodified_models(tmp_path):
+    import torch
+    from transformers import AutoModelForSequenceClassification
+
+    tokenizer = tiny_model(tmp_path / "model", ["contradiction", "entailment", "neutral"])
+    plain = AutoModelForSequenceClassification.from_pretrained(tmp_path / "model").eval()
+    chances = [plain(**tokenizer(*pair, return_tensors="pt")).logits.softmax(-1)[0, 1] for pair in PAIRS]
+    expected = [torch.logit(chance).item() for chance in chances]
+    assert max(expected) - min(expected) > 0.2
+    assert entailment(str(tmp_path / "model"), PAIRS, tmp_path).tolist() == pytest.approx(expected, abs=0.05)
+
+
+def test_a_model_that_cannot_be_loaded_names_the_remedy(tmp_path):
+    with pytest.raises(SettingsError, match=r"local\.teacher_budget to 0"):
+        entailment(str(tmp_path / "absent"), PAIRS, tmp_path)
+
+
+def test_a_classifier_of_another_kind_is_refused(tmp_path):
+    tiny_model(tmp_path / "model", ["negative", "positive"])
+    with pytest.raises(SettingsError, match="no 'entailment' label"):
+        entailment(str(tmp_path / "model"), PAIRS, tmp_path)

@@ -1,0 +1,186 @@
+import shutil
+from dataclasses import replace
+from statistics import fmean
+
+import pytest
+
+from consultflow.data.records import NO_REASON, OTHER, Passage, Question, Theme
+from consultflow.models.embedding import Embedder
+from consultflow.models.engine import Brief, Example
+from consultflow.models.local.mapper import LocalMapper
+from consultflow.settings.embedding import EmbeddingSettings
+from consultflow.settings.local import LocalSettings
+from tests.support.coded_library import ANSWERS, QUESTION, THEMES
+
+CORPUS = sorted(map(Passage.of, ANSWERS), key=lambda passage: passage.key)
+BRIEF = Brief(Question("q1", QUESTION), tuple(Theme(key, name) for key, name in THEMES.items()), CORPUS)
+REVIEWS = [Example(passage, tuple(sorted(ANSWERS[passage.text]))) for passage in CORPUS]
+
+
+@pytest.fixture(scope="module")
+def embedder(tmp_path_factory):
+    return Embedder(EmbeddingSettings(), tmp_path_factory.mktemp("embeddings"))
+
+
+@pytest.fixture
+def make(embedder, tmp_path):
+    def make(folder=tmp_path, settings=None, **changes):
+        return LocalMapper(replace(BRIEF, **changes), embedder, settings or LocalSettings(teacher_budget=0), folder, 0)
+
+    return make
+
+
+@pytest.fixture(scope="module")
+def taught_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("taught")
+
+
+def answers(mapper, passages=CORPUS):
+    saved = []
+    mapper.map(passages, saved.extend)
+    assert [mapping.key for mapping in saved] == [passage.key for passage in passages]
+    return saved
+
+
+def scores(mapper):
+    pairs = [(set(m.themes), ANSWERS[p.text]) for p, m in zip(CORPUS, answers(mapper), strict=True)]
+    return [2 * len(given & truth) / (len(given) + len(truth)) for given, truth in pairs]
+
+
+def holders(key, count):
+    return tuple(Passage.of(text) for text in ANSWERS if ANSWERS[text] == {key})[:count]
+
+
+def test_quality_without_the_teacher(make):
+    assert fmean(scores(make())) >= 0.65
+
+
+def test_the_teacher_improves_quality_and_tells_opposite_claims_apart(make, taught_folder):
+    taught = make(taught_folder, LocalSettings())
+    assert fmean(scores(taught)) >= max(0.78, fmean(scores(make())) + 0.03)
+    for key in ("SAVES", "COSTS"):
+        assert sum(mapping.themes == (key,) for mapping in answers(taught, holders(key, 5))) >= 4
+
+
+def test_the_teachers_work_is_kept_without_any_text(make, taught_folder, monkeypatch):
+    before = answers(make(taught_folder, LocalSettings()))
+    monkeypatch.delattr("consultflow.models.local.entailment._load")
+    assert answers(make(taught_folder, LocalSettings())) == before
+    assert len(answers(make(taught_folder, LocalSettings(), examples=REVIEWS[:5]))) == len(CORPUS)
+    assert not any(b"librarians" in path.read_bytes() for path in taught_folder.iterdir())
+
+
+def test_other_no_reason_and_several_themes_are_real_answers(make, taught_folder):
+    mapper = make(taught_folder, LocalSettings())
+    assert {mapping.themes for mapping in answers(mapper, holders(NO_REASON, 3))} == {(NO_REASON,)}
+    assert {mapping.themes for mapping in answers(mapper, holders(OTHER, 3))} == {(OTHER,)}
+    double = Passage.of("The librarians would lose their jobs. I would also feel unsafe with no staff there.")
+    assert answers(mapper, [double])[0].themes == ("SAFE", "JOBS")
+
+
+def test_confidence_is_lower_for_wrong_answers(make):
+    pairs = list(zip(scores(make()), (mapping.confidence for mapping in answers(make())), strict=True))
+    assert fmean(c for score, c in pairs if score == 0) < fmean(c for score, c in pairs if score == 1) - 0.05
+
+
+def test_a_point_at_the_end_of_a_long_letter_is_found(make):
+    padding = " ".join(f"Paragraph {n} describes our walk along the river." for n in range(60))
+    letter = Passage.of(f"{padding} Finally, library staff would lose their jobs.")
+    assert answers(make(), [letter])[0].themes == ("JOBS", OTHER)
+
+
+@pytest.mark.parametrize("origin", ["given", "discovered"])
+def test_answers_do_not_depend_on_batch_shard_or_folder(make, tmp_path, origin):
+    changes = {
+        "examples": REVIEWS[:6],
+        "themes": tuple(replace(theme, origin=origin) for theme in BRIEF.themes),
+        "illustrations": {key: holders(key, 3) for key in THEMES},
+    }
+    whole, shard = answers(make(**changes)), make(tmp_path / "elsewhere", **changes)
+    assert [answers(shard, [passage])[0] for passage in reversed(CORPUS)] == whole[::-1]
+
+
+def test_a_review_changes_other_answers_but_never_its_own(make):
+    reviews = REVIEWS[:12]
+    honest = answers(make(examples=reviews))
+    for row in (0, 7):
+        false = replace(reviews[row], themes=tuple(THEMES.keys() - set(reviews[row].themes)))
+        misled = answers(make(examples=[*reviews[:row], false, *reviews[row + 1 :]]))
+        assert misled[row] == honest[row]
+        assert misled != honest
+
+
+def test_reviews_teach_themes_whose_names_say_nothing(make):
+    themes = tuple(Theme(key, f"Code {n}") for n, key in enumerate(THEMES))
+    assert fmean(scores(make(themes=themes, examples=REVIEWS))) > fmean(scores(make(themes=themes))) + 0.25
+
+
+def test_a_theme_that_reviewers_never_saw_is_not_unlearnt(make):
+    without = [replace(review, themes=tuple(set(review.themes) - {"JOBS"})) for review in REVIEWS]
+
+    def count(examples):
+        return sum("JOBS" in mapping.themes for mapping in answers(make(examples=examples), holders("JOBS", 6)))
+
+    assert count([replace(review, unseen=("JOBS",)) for review in without]) > count(without)
+
+
+def test_reviews_teach_what_the_closed_answer_implies(make):
+    texts = [f"Because of the money, {n} times over." for n in range(12)]
+    sides = {"Agree": "SAVES", "Disagree": "COSTS"}
+    reviews = [Example(Passage.of(text, side), (key,)) for text in texts for side, key in sides.items()]
+    asked = [Passage.of("Because of the money.", side) for side in sides]
+    mapper = make(corpus=[*CORPUS, *asked, *(review.passage for review in reviews)], examples=reviews)
+    assert [(m.themes, m.position) for m in answers(mapper, asked)] == [(("SAVES",), "agree"), (("COSTS",), "disagree")]
+
+
+def test_discovered_themes_follow_their_examples_and_need_no_teacher(make):
+    themes = tuple(Theme(key, holders(key, 1)[0].text, origin="discovered") for key in THEMES)
+    absent = LocalSettings(teacher="./no/such/model")
+    mapper = make(settings=absent, themes=themes, illustrations={key: holders(key, 4) for key in THEMES})
+    assert fmean(scores(mapper)) >= 0.65
+
+
+def test_a_theme_added_to_discovered_ones_is_mapped_by_its_name(make):
+    found = tuple(Theme(key, holders(key, 1)[0].text, origin="discovered") for key in THEMES if key != "JOBS")
+    themes = (*found, Theme("JOBS", THEMES["JOBS"], origin="added"))
+    mapper = make(themes=themes, illustrations={theme.key: holders(theme.key, 4) for theme in found})
+    assert "JOBS" in answers(mapper, holders("JOBS", 6))[-1].themes
+    assert not any("JOBS" in mapping.themes for mapping in answers(mapper, holders("TECH", 6)))
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 9])
+def test_a_handful_of_answers_is_mapped(make, size):
+    plain = Passage.of("I will not back anything that cuts library jobs.")
+    corpus = [plain, *[*holders("TECH", 6), *holders("HOURS", 2)][: size - 1]]
+    assert answers(make(corpus=corpus), corpus)[0].themes == ("JOBS",)
+
+
+@pytest.mark.parametrize("text", ["👍", "x" * 3000, "図書館", "a\x00b", "1"])
+def test_odd_text_and_a_single_theme_get_an_answer(make, text):
+    corpus = [Passage.of(text)]
+    (mapping,) = answers(make(corpus=corpus, themes=BRIEF.themes[:1]), corpus)
+    assert mapping.themes in {(OTHER,), ("HOURS",)}
+    assert 0 <= mapping.confidence <= 1
+
+
+def test_a_few_new_responses_change_neither_the_fingerprint_nor_the_answers(make):
+    first = make(corpus=CORPUS[:-3])
+    before = answers(first)
+    assert make().fingerprint == first.fingerprint
+    assert answers(make()) == before
+
+
+def test_the_fingerprint_changes_with_anything_that_shapes_answers(make, tmp_path):
+    make().prepare()
+    variants = [
+        make(),
+        make(corpus=CORPUS[1:]),
+        make(corpus=[*CORPUS, *(Passage.of(f"Late answer {n}") for n in range(30))]),
+        make(themes=(replace(BRIEF.themes[0], description="Evenings"), *BRIEF.themes[1:])),
+        make(examples=REVIEWS[:1]),
+        make(illustrations={"JOBS": holders("JOBS", 1)}),
+        make(settings=LocalSettings()),
+    ]
+    assert len({mapper.fingerprint for mapper in variants}) == len(variants)
+    shutil.rmtree(tmp_path)
+    assert make().fingerprint == variants[0].fingerprint
