@@ -12,9 +12,10 @@ from consultflow.models.text import split_points
 
 _TOGETHER = 0.45
 """The least mean cosine within a group."""
-_SAME_THEME = 0.6
+_SAME_THEME = 0.5
 """The cosine between a group and a theme at which they are taken to be one."""
 _FEWEST = 2
+_THEMES_TO_SHOW_SUBJECT = 3
 
 
 @dataclass(frozen=True)
@@ -67,8 +68,12 @@ def find_gaps(
     listed = theme_vectors(shortlist, embedder)
     points, vectors = _uncovered(leftovers, dict(zip((t.key for t in shortlist), listed, strict=True)), embedder)
     grouping = AgglomerativeClustering(None, metric="cosine", linkage="average", distance_threshold=1 - _TOGETHER)
-    labels = grouping.fit_predict(vectors)
     unlisted = theme_vectors(spare, embedder)
+    if len(shortlist) >= _THEMES_TO_SHOW_SUBJECT:
+        # All answers to a question are alike in their subject. Left in, it joins different points into one group.
+        subject = unit(listed.mean(axis=0, keepdims=True))
+        vectors, listed, unlisted = (unit(rows - rows @ subject.T @ subject) for rows in (vectors, listed, unlisted))
+    labels = grouping.fit_predict(vectors)
     gaps = []
     for label in np.flatnonzero(np.bincount(labels) >= _FEWEST):
         rows = np.flatnonzero(labels == label)

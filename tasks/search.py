@@ -8,7 +8,7 @@ from consultflow.models.point_index import PointIndex, build_index
 from consultflow.tasks.engines import embedder_for
 
 MOST_FOUND = 200
-_RELATED = 0.3
+_RELATED = 0.1
 
 
 def index_question(workspace: Workspace, question_id: str) -> PointIndex:

@@ -11,6 +11,7 @@ from consultflow.data.store import responses
 from consultflow.data.theme_edits import EXAMPLES
 from consultflow.data.workspace import Workspace
 from consultflow.models.embedding import unit
+from consultflow.models.encoder import encode
 from consultflow.models.point_index import build_index
 from consultflow.models.support import theme_vectors
 from consultflow.models.text import is_non_answer
@@ -19,13 +20,20 @@ from consultflow.tasks.engines import embedder_for
 _SAMPLE = 2000
 _BY_WORDS = 300
 _RELATED = 0.25
-_MAKES_THE_POINT = 0.5
+_MAKES_THE_POINT = 0.45
+_NEARLY_AS_CLOSE = 0.05
 
 
 def example_texts(workspace: Workspace, question_id: str, respondent_ids: Iterable[str]) -> dict[str, str]:
     """The wording of these respondents' answers, less any that have been withdrawn or erased."""
     answers = responses.load(workspace.store, question_id, set(respondent_ids))
     return dict(answers.filter(~pl.col("blank"), ~pl.col("withdrawn")).select("respondent_id", "text").iter_rows())
+
+
+def warm_up(workspace: Workspace) -> None:
+    """Load the embedding model, which takes some seconds, before anyone is waiting for it."""
+    settings = workspace.settings.embedding
+    encode(settings.model, settings.precision, ["A theme"])
 
 
 def illustrate(
@@ -39,7 +47,10 @@ def illustrate(
     pool = _pool(answers, wanted)
     embedder = embedder_for(workspace, question_id)
     index = build_index(pool["respondent_id"].to_list(), pool["text"].to_list(), embedder)
-    closeness = index.closeness(theme_vectors(wanted, embedder))
+    every = index.closeness(theme_vectors(themes, embedder))
+    closeness = every[:, [themes.index(theme) for theme in wanted]]
+    # On a narrow question every response is close to every theme, so one must also be about its closest.
+    enough = np.maximum(every.max(axis=1) - _NEARLY_AS_CLOSE, _MAKES_THE_POINT)
     weight = dict(pool.select("respondent_id", "weight").iter_rows())
     found = {}
     for column, theme in enumerate(wanted):
@@ -48,7 +59,7 @@ def illustrate(
         scores = closeness[:, column]
         scores = np.where(scores >= closeness[:, rivals or [column]].max(axis=1), scores, -1)
         best = [index.labels[n] for n in np.argsort(-scores, kind="stable")[:EXAMPLES] if scores[n] >= _RELATED]
-        estimate = round(sum(weight[index.labels[n]] for n in np.flatnonzero(scores >= _MAKES_THE_POINT)))
+        estimate = round(sum(weight[index.labels[n]] for n in np.flatnonzero(scores >= enough)))
         found[theme.key] = replace(theme, examples=tuple(best), estimate=estimate)
     return tuple(found.get(theme.key, theme) for theme in themes)
 

@@ -19,7 +19,12 @@ ROUTERS = [page.router for page in (access, themes, theme_forms, queues, review,
 
 
 def create_app(workspace: Workspace, start_mapping: StartMapping) -> FastAPI:
-    app = FastAPI(openapi_url=None, exception_handlers={HTTPException: _explain, ConsultflowError: _explain})
+    app = FastAPI(
+        openapi_url=None,
+        exception_handlers={HTTPException: _explain, ConsultflowError: _explain},
+        # Traces would carry sign-in links and search terms to any collector that the environment names.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
     app.state.site = Site(workspace, start_mapping)
     for router in ROUTERS:
         app.include_router(router)

@@ -42,7 +42,6 @@ _environment = Environment(
     loader=PackageLoader("consultflow.web"),
     autoescape=True,
     undefined=StrictUndefined,
-    trim_blocks=True,
     lstrip_blocks=True,
     auto_reload=False,
 )

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from urllib.parse import urlsplit
 
 from consultflow.data.records import MappingRun, Question, ThemeSet
-from consultflow.data.store import changes, facts, mappings, questions, themes
+from consultflow.data.store import changes, facts, mappings, questions, queues, themes
 from consultflow.data.store.changes import Tally
 from consultflow.data.workspace import Workspace
 from consultflow.evaluation.stopping import Progress, review_progress
@@ -63,7 +63,8 @@ class Site:
         self.theme_set = lru_cache(256)(partial(themes.get, self.store))
         """A version's wording never changes. Its sign-off can, so read that from the store."""
         self._tally = lru_cache(256)(lambda question_id, run_id, stamp: changes.tally(self.store, question_id, run_id))
-        self._progress: dict[str, Progress] = {}
+        self._recount = lru_cache(256)(lambda question_id, minute: queues.recount(self.store, question_id))
+        self._progress: dict[str, tuple[Progress, bool]] = {}
 
     @property
     def secure(self) -> bool:
@@ -84,14 +85,20 @@ class Site:
 
     def progress(self, question: Question) -> Progress:
         """Progress towards the stopping rule, as it is now."""
-        found = review_progress(self.frames.coded(question), self.workspace.settings.evaluation)
-        self._progress[question.id] = found
+        view = self.frames.coded(question)
+        found = review_progress(view, self.workspace.settings.evaluation)
+        self._progress[question.id] = found, view.reviews["simulated"].any()
         return found
 
-    def recent_progress(self, question: Question) -> Progress | None:
-        """The same without making a reviewer wait: a few seconds old on a large question, or None at first."""
+    def recent_progress(self, question: Question) -> tuple[Progress | None, bool]:
+        """The same without making a reviewer wait, so perhaps seconds old, and whether it counts simulated reviews."""
         self._keep_up(("progress", question.id), partial(self.progress, question), quick=0.05)
-        return self._progress.get(question.id)
+        return self._progress.get(question.id, (None, False))
+
+    def waiting(self, question_id: str) -> int:
+        """How many responses are queued for reviewers. Work queued by a command shows within a minute."""
+        self._recount(question_id, time.monotonic() // 60)
+        return sum(n.left for phase, n in queues.lengths(self.store, question_id).items() if phase != "settled")
 
     def prepare_support(self, question_id: str) -> None:
         self._keep_up(("support", question_id), partial(prepare_support, self.workspace, question_id), quick=0)

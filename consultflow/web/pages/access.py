@@ -6,7 +6,7 @@ from fastapi import APIRouter, HTTPException, Request
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
-from consultflow.data.store import audit, people, questions, queues
+from consultflow.data.store import audit, people, questions
 from consultflow.errors import InputError
 from consultflow.web.rendering import render, url
 from consultflow.web.site import Site
@@ -61,12 +61,7 @@ def sign_out(visit: Anyone) -> Response:
 @router.get("/")
 def overview(visit: Anyone) -> Response:
     site = visit.site
-    rows = []
-    for question in questions.free_text(site.store):
-        queues.recount(site.store, question.id)
-        lengths = queues.lengths(site.store, question.id)
-        waiting = sum(length.left for phase, length in lengths.items() if phase != "settled")
-        rows.append((site.standing(question), waiting))
+    rows = [(site.standing(question), site.waiting(question.id)) for question in questions.free_text(site.store)]
     return visit.page("overview.html", rows=rows)
 
 

@@ -17,6 +17,7 @@ from consultflow.web.visit import Lead, go
 
 router = APIRouter()
 
+_KINDS = (".html", ".csv", ".xlsx", ".json")
 _THEME_SHEET = "themes-for-editing.xlsx"
 _PURPOSES = {
     "report.html": "The full report, to open in a browser",
@@ -79,7 +80,7 @@ def _files(workspace: Workspace) -> dict[str, Path]:
     """What may be downloaded. A request is looked up here, and never joined to a path."""
     folder = workspace.output
     found = sorted([*folder.glob("[!.]*"), *folder.glob("publication/[!.]*")])
-    return {path.relative_to(folder).as_posix(): path for path in found if path.is_file()}
+    return {path.relative_to(folder).as_posix(): path for path in found if path.suffix in _KINDS}
 
 
 def _evaluation_html(workspace: Workspace) -> Markup:

@@ -70,7 +70,8 @@ def _page(visit: Visit, lease: Lease, status: int = 200, **entered: Any) -> Resp
         theme_set = themes.get(site.store, lease.question_id, lease.theme_version)
     opinions = _opinions(visit, lease) if lease.phase == "settled" else []
     agreed = set.intersection(*(set(opinion["themes"]) for opinion in opinions)) if opinions else set()
-    blind = lease.phase == "blind"
+    # The sample size is worked out from the engine's answers, so even that stays off a blind page.
+    progress, simulated = (None, False) if lease.phase == "blind" else site.recent_progress(question)
     run = None if lease.suggested is None else mappings.current_run(site.store, question.id)
     shown = {"ticked": lease.chosen or lease.suggested or agreed, "note": lease.note} | entered
     return visit.page(
@@ -84,8 +85,8 @@ def _page(visit: Visit, lease: Lease, status: int = 200, **entered: Any) -> Resp
         pieces=_highlighted(visit, lease, item, theme_set),
         opinions=opinions,
         run=run,
-        # The sample size is worked out from the engine's answers, so even that stays off a blind page.
-        progress=None if blind else site.recent_progress(question),
+        progress=progress,
+        simulated=simulated,
         longest_note=LONGEST_NOTE,
         **shown,
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter
@@ -14,7 +15,7 @@ from consultflow.data.theme_diff import diff
 from consultflow.data.theme_edits import Draft, Wording
 from consultflow.errors import ConflictError, ConsultflowError, InputError
 from consultflow.tasks.theme_editing import change_themes
-from consultflow.tasks.theme_examples import example_texts
+from consultflow.tasks.theme_examples import example_texts, warm_up
 from consultflow.web.pages.themes import latest_themes, theme_named
 from consultflow.web.rendering import url
 from consultflow.web.visit import Lead, Visit, go
@@ -141,6 +142,8 @@ def _form(visit: Visit, question_id: str, kind: str, parts: list[Wording], statu
     chosen = [theme for theme in base.themes if theme.key in visit.texts("key")]
     if kind in ("edit", "split") and not chosen:
         raise InputError("That theme is not in this version. Go back to the themes and reload the page.")
+    if kind in ("add", "split"):
+        visit.site.jobs.run("model", partial(warm_up, visit.site.workspace), inputs=None)
     return visit.page(
         "theme_form.html",
         status,

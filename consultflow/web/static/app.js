@@ -46,11 +46,16 @@ function reviewByKeyboard(form) {
     return joined || keyed(digit);
   }
 
+  function summarise() {
+    const keys = boxes.filter((box) => box.checked).map((box) => box.dataset.key);
+    form.querySelector("#selected").textContent = `Selected: ${keys.join(", ") || "none"}`;
+  }
+
   form.addEventListener("change", ({ target }) => {
-    if (!target.checked) return;
-    for (const box of boxes) {
+    for (const box of target.checked ? boxes : []) {
       if (box !== target && ("alone" in box.dataset || "alone" in target.dataset)) box.checked = false;
     }
+    summarise();
   });
   form.addEventListener("keydown", (event) => {
     const at = boxes.indexOf(event.target);
@@ -67,8 +72,21 @@ function reviewByKeyboard(form) {
     if (!step) target.click();
     if (!step && target.id === "other" && target.checked) form.querySelector("#note").focus();
   });
-  form.querySelector(".keys").hidden = false;
+  document.querySelector(".keys").hidden = false;
+  summarise();
   boxes[0].focus({ preventScroll: true });
+}
+
+function rememberDescriptions(button) {
+  function show() {
+    const brief = document.body.classList.toggle("brief", localStorage.descriptions === "hidden");
+    button.textContent = `${brief ? "Show" : "Hide"} descriptions`;
+  }
+  button.addEventListener("click", () => {
+    localStorage.descriptions = localStorage.descriptions === "hidden" ? "shown" : "hidden";
+    show();
+  });
+  show();
 }
 
 for (const button of all("[data-expand]")) {
@@ -97,6 +115,8 @@ document.addEventListener("submit", (event) => {
 });
 
 all("[data-review]").forEach(reviewByKeyboard);
+all("#descriptions").forEach(rememberDescriptions);
+if (matchMedia("(max-width: 56rem)").matches) all(".filters > details").forEach((panel) => (panel.open = false));
 document.querySelector("[data-focus]")?.focus();
 makeTablesReachable();
 followPending(700);

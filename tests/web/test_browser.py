@@ -1,0 +1,210 @@
+"""The whole journey in Chromium, with axe-core run on each page at desktop and phone width."""
+
+import shutil
+import threading
+from contextlib import contextmanager
+
+import pytest
+from axe_playwright_python.base import AXE_SCRIPT
+from playwright.sync_api import expect, sync_playwright
+
+from consultflow.data.store import people, reviews, themes
+from consultflow.tasks.mapping import map_question
+from consultflow.web.server import listen, make_server
+from tests.support.web import fill
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
+PATIENCE = 180_000
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="the browser test needs chromium on PATH")
+
+
+def map_in_a_thread(workspace, question_id):
+    threading.Thread(target=map_question, args=(workspace, question_id), daemon=True).start()
+
+
+@contextmanager
+def serving(workspace):
+    listener, address = listen(workspace, "127.0.0.1", 0)
+    server = make_server(workspace, map_in_a_thread)
+    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    thread.start()
+    try:
+        yield address
+    finally:
+        server.should_exit = True
+        thread.join()
+
+
+@pytest.fixture
+def open_link():
+    """Opens a link in a browser profile of its own. Script errors and blocked content fail the test."""
+    complaints = []
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
+
+        def open_(link):
+            page = browser.new_context().new_page()
+            page.set_default_timeout(PATIENCE)
+            page.on("pageerror", lambda error: complaints.append(error.message))
+            page.on("console", lambda message: "Security Policy" in message.text and complaints.append(message.text))
+            page.goto(link)
+            return page
+
+        yield open_
+        browser.close()
+    assert complaints == []
+
+
+def violations(page):
+    page.wait_for_load_state()
+    page.evaluate(AXE_SCRIPT)
+    found = []
+    for width in (320, 1280):
+        page.set_viewport_size({"width": width, "height": 900})
+        options = {"runOnly": WCAG_22_AA, "resultTypes": ["violations"], "preload": False}
+        result = page.evaluate("options => axe.run(options)", options)
+        found += [(width, v["id"], node["html"]) for v in result["violations"] for node in v["nodes"]]
+        if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
+            found.append((width, "scrolls sideways", page.url))
+    return found
+
+
+def accessible(page):
+    assert violations(page) == []
+
+
+def follow(page, name, role="link"):
+    with page.expect_navigation():
+        page.get_by_role(role, name=name, exact=True).first.click()
+
+
+def press(page, name):
+    follow(page, name, "button")
+
+
+def loaded(page):
+    expect(page.locator("[data-pending]")).to_have_count(0)
+
+
+def answer_by_keyboard(page, keys):
+    """Clear the suggestions, type the shortcuts and save, without the mouse."""
+    expect(page.locator("#theme-1")).to_be_focused()
+    for box in page.get_by_role("checkbox").all():
+        if box.is_checked():
+            page.keyboard.press("Space")
+        page.keyboard.press("ArrowDown")
+    page.keyboard.type(keys)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+
+
+def shape_the_themes(lead):
+    follow(lead, "Sign off the themes for q1")
+    follow(lead, "Edit T01")
+    lead.get_by_label("Name", exact=True).fill("")
+    press(lead, "Save theme")
+    expect(lead.get_by_role("alert")).to_be_focused()
+    accessible(lead)
+    lead.get_by_label("Name", exact=True).fill("Lower fares")
+    press(lead, "Save theme")
+    follow(lead, "Merge T02")
+    lead.get_by_label("Evening services").check()
+    lead.get_by_label("Name of the merged theme").fill("A better timetable")
+    accessible(lead)
+    press(lead, "Merge themes")
+    press(lead, "Undo Merged T02, T03 into T04")
+    follow(lead, "Split T02")
+    press(lead, "Add another part")
+    lead.get_by_label("Name of theme 1").fill("Buses arrive late")
+    lead.get_by_label("Name of theme 2").fill("Buses are cancelled")
+    accessible(lead)
+    press(lead, "Split theme")
+    press(lead, "Run a trial mapping")
+    expect(lead.get_by_text("in the trial")).to_have_count(4)
+    loaded(lead)
+    lead.get_by_role("button", name="Show all examples").click()
+    expect(lead.locator("#shortlist").get_by_text("The buses are always late").first).to_be_visible()
+    accessible(lead)
+
+
+def test_from_draft_themes_through_sign_off_mapping_and_review_to_the_findings(workspace, open_link):
+    store = fill(workspace, mapped=False).store
+    with serving(workspace) as address:
+        lead = open_link(f"{address}/sign-in?token={people.invite(store, 'Lead', 'lead', 1)}")
+        accessible(lead)
+        press(lead, "Sign in")
+        accessible(lead)
+        shape_the_themes(lead)
+        for path in (
+            "themes/history",
+            "themes/trial?key=T01",
+            "themes/examples?key=T01",
+            "findings",
+            "themes/sign-off",
+        ):
+            lead.goto(f"{address}/questions/q1/{path}")
+            loaded(lead)
+            accessible(lead)
+        press(lead, "Sign off and start mapping")
+        expect(lead.get_by_text("Mapping is complete")).to_be_visible()
+        assert themes.in_force(store, "q1").keys == ("T01", "T05", "T06", "T03")
+
+        follow(lead, "Review")
+        for queue, size in (("double review", "1"), ("blind review", "2")):
+            lead.get_by_label(f"Responses to add to {queue}").fill(size)
+            press(lead, f"Add responses to {queue}")
+        accessible(lead)
+        follow(lead, "People")
+        reviewers = []
+        for name in ("Reviewer A", "Reviewer B"):
+            lead.get_by_label("Name").fill(name)
+            press(lead, "Make a sign-in link")
+            reviewers.append(page := open_link(lead.get_by_label(f"Send this link to {name}").input_value()))
+            press(page, "Sign in")
+            follow(page, "Review responses to q1")
+            press(page, "Start double review")
+        accessible(lead)
+        first, second = reviewers
+        assert first.locator("#response").inner_text() == second.locator("#response").inner_text()
+        accessible(first)
+        answer_by_keyboard(first, "1")
+        answer_by_keyboard(second, "14")
+        press(first, "Start blind review")
+        expect(first.locator("input:checked, mark, .suggested")).to_have_count(0)
+        accessible(first)
+        answer_by_keyboard(first, "nCleaner seats")
+        answer_by_keyboard(first, "1r")
+        accessible(first)
+
+        lead.goto(f"{address}/questions/q1/review")
+        press(lead, "Start settle disagreements")
+        accessible(lead)
+        answer_by_keyboard(lead, "4")
+        assert reviews.load(store, "q1", 5).select("reviewer", "phase", "themes", "note").rows() == [
+            ("Reviewer A", "double", ["T01"], ""),
+            ("Reviewer B", "double", ["T01", "T03"], ""),
+            ("Reviewer A", "blind", ["OTHER"], "Cleaner seats"),
+            ("Reviewer A", "blind", ["NO_REASON"], ""),
+            ("Lead (settling)", "settled", ["T03"], ""),
+        ]
+
+        follow(lead, "Findings")
+        expect(lead.get_by_text("People have reviewed 3 of 8 responses")).to_be_visible()
+        lead.locator("summary", has_text="Choose for d1").click()
+        lead.get_by_label("Young").check()
+        press(lead, "Apply filters")
+        expect(lead.get_by_role("heading", name="Themes in 3 responses")).to_be_visible()
+        accessible(lead)
+        follow(lead, "Lower fares")
+        expect(lead.get_by_text("Bus fares cost far too much")).to_be_visible()
+        accessible(lead)
+        for path in ("respondent?id=R1", "questions/q1/missing", "evaluation", "downloads", "audit", "nowhere"):
+            lead.goto(f"{address}/{path}")
+            loaded(lead)
+            accessible(lead)
+
+        lead.evaluate("document.querySelector('main').append(document.createElement('input'))")
+        assert {rule for _, rule, _ in violations(lead)} == {"label"}, "axe must be able to find a fault"
