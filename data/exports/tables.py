@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
+from xlsxwriter.worksheet import Worksheet
 
 from consultflow.data.cells import continuation, defuse
 from consultflow.data.files import replacing
@@ -20,10 +21,14 @@ _SHEET_COLUMNS = 16_384
 _CELL_UNITS = 32_767
 # A fixed date, so that the same table always gives the same bytes.
 _CREATED = datetime(2000, 1, 1, tzinfo=UTC)
-# The library writes text in <r> tags unescaped, as its own markup, and misses an Excel escape (_x000D_) that overlaps
-# another or ends at a control character. Written as several runs, such text has neither.
-_MISWRITTEN = re.compile(r"\A<r>[\s\S]*</r>\Z|_x[0-9A-Fa-f]{4}(?:_x[0-9A-Fa-f]{4}|[\x00-\x1f\ufffe\uffff])")
-_RUN_BREAK = re.compile(r"(?<=_)(?=x)|(?<=_x)|(?<=\A<)|(?<=\A<r)")
+_ESCAPED = re.compile(r"_(?=x[0-9A-Fa-f]{4})|[\x00-\x08\x0b-\x1f\ufffe\uffff]|\A<(?=r>)")
+
+
+class _Sheet(Worksheet):  # type: ignore[misc]
+    @staticmethod
+    def _escape_control_characters(data: str) -> str:
+        """The library's own misses overlapping escapes such as _x0041_x0042_, and writes text in <r> tags as markup."""
+        return _ESCAPED.sub(lambda match: f"_x{ord(match[0]):04X}_", data)
 
 
 def write_table(frame: pl.DataFrame, path: Path, *, bom: bool = False) -> None:
@@ -121,7 +126,7 @@ def _sheet_name(name: str, part: int, workbook: Any) -> str:
 
 
 def _write_sheet(workbook: Any, name: str, frame: pl.DataFrame) -> None:
-    sheet = workbook.add_worksheet(name)
+    sheet = workbook.add_worksheet(name, _Sheet)
     styles = []
     for n, column in enumerate(frame):
         width, look = _look(column)
@@ -154,10 +159,7 @@ def _look(column: pl.Series) -> tuple[int, dict[str, Any]]:
 
 def _write_cell(sheet: Any, row: int, column: int, value: Any, style: Any) -> None:
     if isinstance(value, str):
-        if _MISWRITTEN.search(value):
-            sheet.write_rich_string(row, column, *filter(None, _RUN_BREAK.split(value)), style)
-        else:
-            sheet.write_string(row, column, value, style)
+        sheet.write_string(row, column, value, style)
     elif isinstance(value, datetime):
         sheet.write_datetime(row, column, value.replace(tzinfo=None), style)
     elif not isinstance(value, float) or math.isfinite(value):

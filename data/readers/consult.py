@@ -49,7 +49,8 @@ def read_folder(root: Path, run: str | None = None) -> Folder:
     for number, folder in parts.items():
         asked = _question(folder)
         context = None
-        if (picks := _picks(folder, people)) is not None:
+        picks = _picks(folder, people)
+        if picks or asked.multi_choice_options or asked.type in ("closed", "demographic"):
             kind: Literal["closed", "demographic"] = "demographic" if asked.type == "demographic" else "closed"
             context, text = identify(number, kind, asked.question_text)
             questions[context] = _choice(context, text, kind, picks, asked.multi_choice_options)
@@ -172,13 +173,11 @@ def _texts(path: Path, people: _Respondents) -> dict[str, str | None]:
     return {people.id(r.id): r.text for r in read_records(path, files.ResponseRecord, unique="id")}
 
 
-def _picks(folder: Path, people: _Respondents) -> dict[str, list[str]] | None:
+def _picks(folder: Path, people: _Respondents) -> dict[str, list[str]]:
     """Some versions of Consult keep a list per respondent, and others a row per option."""
     paths = [path for name in ("multi_choice.jsonl", "answers.jsonl") if (path := folder / name).exists()]
-    if not paths:
-        return None
     picks: dict[str, list[str]] = {}
-    for record in read_records(paths[0], files.ChoiceRecord):
+    for record in read_records(paths[0], files.ChoiceRecord) if paths else ():
         chosen = picks.setdefault(people.id(record.id), [])
         chosen += [option for option in dict.fromkeys(record.options) if option not in chosen]
     return picks

@@ -7,7 +7,7 @@ import polars as pl
 
 from consultflow.data.readers.grid import Grid, Row, check_overflow
 from consultflow.data.readers.names import distinct, letters, squash
-from consultflow.data.readers.wording import id_rank, is_question, mentions_time
+from consultflow.data.readers.wording import id_rank, invites_text, is_question, mentions_time
 from consultflow.errors import InputError
 
 _SEARCHED_ROWS = 100
@@ -92,7 +92,11 @@ def _find(rows: list[list[str]], grid: Grid) -> int:
         named = _filled(row) & used
         if len(named) > 1 and _is_second_tier(rows[place:]):
             named |= _filled(rows[place + 1]) & used
-        enough = len(named) >= 0.8 * widest or (len(named) > 1 and _names_an_id(row, rows[place + 1 :]))
+        # A table saved from a data frame has row numbers under no name.
+        below = rows[place + 1 : place + 6]
+        if below and not row[0] and all(other[0].isdecimal() for other in below):
+            named.add(0)
+        enough = len(named) >= 0.8 * widest or (len(named) > 1 and _names_an_id(row, below))
         if enough and place >= resume and (resume := _past_preamble(rows, place, grid.numbers)) == place:
             return place
     return 0
@@ -110,7 +114,7 @@ def _past_preamble(rows: list[list[str]], place: int, numbers: pl.Series) -> int
         return place
     for later in range(place + 1, min(len(rows) - 1, place + 20)):
         candidate = rows[later]
-        if len(_filled(candidate)) < len(_filled(row)) or any(map(_VALUE.fullmatch, candidate)):
+        if len(_filled(candidate)) < len(_filled(rows[later + 1])) or any(map(_VALUE.fullmatch, candidate)):
             continue
         if any(_heads_values(rows, place, later, n) for n in _filled(candidate)) and not _wording_rows(rows[place:]):
             return later
@@ -119,7 +123,10 @@ def _past_preamble(rows: list[list[str]], place: int, numbers: pl.Series) -> int
         row[0].endswith(":") or (not _shape(row[0]) and bool(_VALUE.fullmatch(row[1])))
     )
     gaps = (later for later in range(place + 1, min(len(rows), place + 20)) if numbers[later] > numbers[later - 1] + 1)
-    return next(gaps, place) if labelled else place
+    after_gap = next(gaps, place)
+    asks = after_gap == place + 1 and all(cell.endswith("?") for cell in rows[after_gap] if cell)
+    titled = asks and not any(is_question(cell) or invites_text(cell) or _CODE.fullmatch(cell) for cell in row)
+    return after_gap if labelled or (titled and _filled(rows[after_gap]) >= _filled(row)) else place
 
 
 def _heads_values(rows: list[list[str]], place: int, later: int, column: int) -> bool:

@@ -11,12 +11,12 @@ from consultflow.data.readers.identity import respondent_ids
 from consultflow.data.readers.limits import CELLS, COLUMNS
 from consultflow.data.readers.lookup import find_column
 from consultflow.data.readers.names import distinct, words
-from consultflow.data.readers.wording import id_rank
+from consultflow.data.readers.wording import id_rank, is_personal
 from consultflow.errors import InputError
 from consultflow.settings.input import InputSettings
 
 _QUESTION_WORDS = {"question", "item", "variable", "prompt", "field", "frage"}
-_ANSWER_WORDS = {"answer", "response", "value", "text", "comment", "antwort"}
+_ANSWER_WORDS = {"answer", "response", "value", "text", "comment", "reply", "antwort"}
 _QUALIFIERS = {"text", "id", "no", "number", "code", "name", "title", "label", "wording", "ref", "free", "key"}
 
 
@@ -29,7 +29,7 @@ def widen(table: Table, settings: InputSettings) -> Table | None:
         return None
     question = max(asking, key=lambda column: Evidence.of(column.values).words)
     rest = [column for column in table.columns if column.name not in {c.name for c in asking}]
-    person = _person_column(rest, table, settings)
+    person = _person_column(rest, question, table, settings)
     answer = _answer_column([column for column in rest if column is not person], table, settings)
     if settings.question_column and answer is None:
         raise InputError(f"{table.where} has no column left for the answers. Check input.question_column.")
@@ -53,12 +53,15 @@ def _question_columns(table: Table, settings: InputSettings) -> list[Column]:
     return named or [c for c in full if c.values.head(200).str.ends_with("?").all() and "?" not in c.name][:1]
 
 
-def _person_column(columns: list[Column], table: Table, settings: InputSettings) -> Column:
+def _person_column(columns: list[Column], question: Column, table: Table, settings: InputSettings) -> Column:
     """With no id to link them, each row is a respondent of its own."""
     if settings.id_column:
         return find_column(settings.id_column, table.columns, table.where, "--id-column")
     named = [column for column in columns if id_rank(column.name) and column.values.is_not_null().any()]
     # Each row may have an id of its own as well. The respondent's is the one that repeats.
+    if not named and columns and columns[0].places == (0,) and not _is_named(columns[0], _ANSWER_WORDS):
+        pairs = pl.DataFrame({"person": columns[0].values, "question": question.values})
+        named = columns[:1] if pairs.is_unique().all() and pairs["person"].is_duplicated().any() else []
     numbered = Column("Row", respondent_ids(None, table), (len(table.columns),))
     return max(named, key=lambda c: (c.values.is_duplicated().any(), id_rank(c.name)), default=numbered)
 
@@ -78,7 +81,7 @@ def _is_long(person: Column, question: Column, answer: Column) -> bool:
     pairs = pl.DataFrame({"person": person.values, "question": question.values}).n_unique()
     if pairs > person.values.n_unique():
         return question.values.n_unique() <= max(20, rows / 2)
-    return _is_named(answer, _ANSWER_WORDS) and question.values.n_unique() <= max(1, rows / 2)
+    return _is_named(answer, _ANSWER_WORDS) and question.values.n_unique() <= max(min(20, rows - 1), rows / 2, 1)
 
 
 def _pivot(
@@ -97,7 +100,9 @@ def _pivot(
     COLUMNS.check(asked, table.where)
     CELLS.check(asked * people.height, table.where)
 
-    columns, spread = [replace(person, values=people["person"])], [answer]
+    # Whatever it is called, the column that links the rows is the id, unless it is personal.
+    alias = "" if id_rank(person.name) or is_personal(person.name) else "id"
+    columns, spread = [replace(person, values=people["person"], code=alias)], [answer]
     for column in others:
         cell = pl.col(str(column.places[0]))
         evidence = Evidence.of(column.values)

@@ -1,6 +1,7 @@
 """Questions that an export spreads over a column per option."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
@@ -39,7 +40,7 @@ def divide(column: Column) -> tuple[str, str]:
 def gather_options(columns: list[Column]) -> list[Column]:
     """Make each run of tick columns under one question into a single column of lists."""
     gathered: list[Column] = []
-    for stem, run in groupby(columns, key=lambda column: divide(column)[0]):
+    for stem, run in groupby(_with_bare_options_named(columns), key=lambda column: divide(column)[0]):
         members = list(run)
         ticks = {n: t for n, c in enumerate(members) if len(members) > 1 and (t := _ticks(c)) is not None}
         if len(ticks) < 2 or not any(tick.is_not_null().any() for tick in ticks.values()):
@@ -60,6 +61,19 @@ def gather_options(columns: list[Column]) -> list[Column]:
         gathered += [Column(stem, lists, places, code=code, options=options), *rest]
     names = distinct(column.name for column in gathered)
     return [replace(column, name=name) for column, name in zip(gathered, names, strict=True)]
+
+
+def _with_bare_options_named(columns: list[Column]) -> Iterator[Column]:
+    """Some tools head each option's column with the option alone. The options then have to stand for the question."""
+
+    def is_bare(column: Column) -> bool:
+        given = column.values.drop_nulls()
+        return not column.stem and len(given) > 0 and (given == column.name).all()
+
+    for bare, run in groupby(columns, key=is_bare):
+        members = list(run)
+        stem = " / ".join(column.name for column in members)
+        yield from (replace(c, stem=stem, part=c.name) if bare and len(members) > 1 else c for c in members)
 
 
 def _ticks(column: Column) -> pl.Series | None:

@@ -32,8 +32,7 @@ class Guess:
 
 def guess_roles(columns: list[Column]) -> list[Guess]:
     """A guess per column. None is `id` yet: that is a choice between columns."""
-    labels = Counter(_label(column) for column in columns)
-    guesses = [_guess(column, repeated=labels[_label(column)] > 1) for column in columns]
+    guesses = _without_annotations([_guess(column) for column in columns])
     options = {
         fold(option)[:_OPENING]
         for guess in guesses
@@ -50,11 +49,22 @@ def guess_roles(columns: list[Column]) -> list[Guess]:
     return guesses
 
 
-def _label(column: Column) -> str:
-    return re.sub(r" \(\d+\)$", "", column.name)
+def _without_annotations(guesses: list[Guess]) -> list[Guess]:
+    """A short label that recurs, each time straight after free text, is the survey tool's note on that text."""
+    labels = [re.sub(r" \(\d+\)$", "", guess.column.name) for guess in guesses]
+    after_text = Counter(
+        label for label, before in zip(labels[1:], guesses, strict=False) if before.role == "free_text"
+    )
+    notes = {label for label, count in after_text.items() if 1 < count == labels.count(label)}
+    return [
+        replace(guess, role="ignored", reason="a label that the survey tool adds to each answer")
+        if guess.role == "closed" and label in notes and not wording.is_question(label)
+        else guess
+        for guess, label in zip(guesses, labels, strict=True)
+    ]
 
 
-def _guess(column: Column, *, repeated: bool) -> Guess:
+def _guess(column: Column) -> Guess:
     if column.ticks:
         evidence = Evidence.of(column.values.list.join("; "))
         role: Role = "ignored" if wording.is_bookkeeping(column.name) else _choice_role(column)
@@ -64,10 +74,7 @@ def _guess(column: Column, *, repeated: bool) -> Guess:
         return Guess(column, evidence, *found)
     if splitter := _splitter(column, evidence):
         return Guess(column, evidence, _choice_role(column), "several options in a cell", splitter)
-    role, reason = _question_role(column, evidence)
-    if role == "closed" and repeated and not wording.is_question(_label(column)) and not column.code:
-        role, reason = "ignored", "a label that the survey tool adds to each question"
-    return Guess(column, evidence, role, reason)
+    return Guess(column, evidence, *_question_role(column, evidence))
 
 
 def _splitter(column: Column, evidence: Evidence) -> Splitter | None:
@@ -96,10 +103,7 @@ def _personal(column: Column, evidence: Evidence) -> tuple[Role, str] | None:
         return "personal", f"holds {evidence.personal}"
     if wording.mentions_birth(name) and evidence.share(is_date) > 0.5:
         return "personal", "holds dates of birth"
-    label = not (wording.is_question(name) or wording.invites_text(name) or wording.is_demographic(name))
-    if evidence.names and (
-        wording.asks_who(name) or (label and evidence.answered > 2 and not evidence.share(is_scale_point))
-    ):
+    if _holds_names(name, evidence):
         return "personal", "looks like people's names"
     # "Can we contact you by email?" and "Organisation type" have a few stock answers.
     stock = evidence.share(lambda cell: is_scale_point(cell) and cell[0].isalpha()) > 0.8
@@ -109,6 +113,21 @@ def _personal(column: Column, evidence: Evidence) -> tuple[Role, str] | None:
     if wording.is_personal(name) or wording.is_personal(column.code) or wording.requests_a_detail(name):
         return "personal", "asks for a personal detail"
     return None
+
+
+def _holds_names(name: str, evidence: Evidence) -> bool:
+    """The less the column's name says so, the more the values have to."""
+    if not evidence.names or evidence.share(is_scale_point):
+        return False
+    if wording.asks_who(name) or wording.may_ask_a_name(name):
+        return True
+    if wording.invites_text(name) or wording.is_demographic(name):
+        return False
+    if not wording.is_question(name):
+        return evidence.answered > 2
+    # Suggested names for a park or a school share their last words, as surnames seldom do.
+    surnames = {cell.split()[-1] for cell in evidence.cells}
+    return evidence.answered > _FEW and len(surnames) > 0.6 * evidence.cells.total()
 
 
 def _is_categorical(evidence: Evidence) -> bool:
@@ -123,10 +142,11 @@ def _not_a_question(column: Column, evidence: Evidence) -> tuple[Role, str] | No
     timed = not wording.is_question(name) and any(map(wording.mentions_time, labels))
     if evidence.words < 8 and evidence.share(lambda cell: is_date(cell, numbers=timed)) >= (0.6 if timed else 0.9):
         return ("ignored", "dates that answer a question") if "?" in name else ("timestamp", "holds dates")
+    rank = max(map(wording.id_rank, labels))
+    if rank == 3 or (rank and evidence.share(lambda cell: " " not in cell or re.search(r"\d", cell[:12])) > 0.5):
+        return "ignored", "an id, but not the respondent's"
     if evidence.has_prose and not re.match(r"(?i)visited pages|analyst notes", name):
         return None
-    if any(map(wording.id_rank, labels)):
-        return "ignored", "an id, but not the respondent's"
     if any(map(wording.is_bookkeeping, labels)):
         return "ignored", "the survey tool's own record"
     if evidence.numeric and wording.is_demographic(name):
@@ -184,6 +204,8 @@ def _is_closed(name: str, component: str, evidence: Evidence) -> tuple[bool, str
         # Only a text box gets both "No" and "No comment".
         if writes and len(evidence.said) < len({fold(cell) for cell in evidence.cells}):
             return False, "only non-answers so far"
+        if writes and evidence.answered <= 3 and not wording.is_question(name):
+            return False, "too few answers to tell, and it asks for words"
         return True, "yes, no or points on a scale"
     if cover < 0.7:
         brief = max(map(length, evidence.said)) <= (8 if chooses else 3)

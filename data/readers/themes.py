@@ -24,14 +24,18 @@ _RESERVED = {squash(key) for key in RESERVED}
 def read_themes(path: Path | str, question_ids: Sequence[str]) -> dict[str, tuple[Theme, ...]]:
     """Themes by question id, for the questions that the file covers.
 
-    A row with no `question_id` is for every question. So is a whole file that names one question only, when the
-    consultation has no such question. Rows for the reserved keys, which every question has anyway, are skipped.
+    A row with no `question_id` is for every question. A file of one question's themes serves a consultation of one
+    question, whatever their ids. Rows for the reserved keys, which every question has anyway, are skipped.
     """
-    rows = _rows(path)
+    table = read_sheet(path, (), [alias for aliases in _COLUMNS.values() for alias in aliases])
+    rows = _rows(table, path)
     known = {question_id.casefold(): question_id for question_id in question_ids}
     named = {row["question_id"].casefold() for row in rows if row["question_id"]}
     if len(named) == 1 and not named & known.keys() and len(question_ids) == 1:
         known = dict.fromkeys(named, question_ids[0])
+    # An unknown id is a slip in a file that someone typed, but only a spare question in another run's themes.csv.
+    if "responses" in table.columns and named & known.keys():
+        rows = [row for row in rows if row["question_id"].casefold() in {"", *known}]
     if strays := [row for row in rows if row["question_id"] and row["question_id"].casefold() not in known]:
         raise InputError(
             f"Row {strays[0]['_row']} of {path} is for question {strays[0]['question_id']!r}, and this consultation "
@@ -41,8 +45,7 @@ def read_themes(path: Path | str, question_ids: Sequence[str]) -> dict[str, tupl
     return {question_id: _themes(listed, path) for question_id, listed in chosen.items() if listed}
 
 
-def _rows(path: Path | str) -> list[dict[str, str]]:
-    table = read_sheet(path, (), [alias for aliases in _COLUMNS.values() for alias in aliases])
+def _rows(table: pl.DataFrame, path: Path | str) -> list[dict[str, str]]:
     sources = {name: next((a for a in aliases if a in table.columns), None) for name, aliases in _COLUMNS.items()}
     if sources["name"] is None:
         raise InputError(f"{path} has no column 'name'. A theme file has the columns key, name and description.")

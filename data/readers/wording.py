@@ -52,12 +52,13 @@ _names_a_trait = _cue(
     r"(?:type|kind|size) of (?:respondent|organi[sz]ation)|your (?:\w+ ){0,2}(?:relationship|connection|role)|"
     r"geschlecht|alter|bundesland|sexe|edad|género"
 )
-_names_a_place = _cue(r"^(?:area|location|state|province|town|city|role|group)$")
+_names_a_place = _cue(r"^(?:(?:your|or|area|location|state|province|town|city|village|parish|role|group) ?)+$")
 _names_bookkeeping = _cue(
     r"^(?:(?:response|consultation|survey|completion) (?:status|state|type)|status|progress|finished|complete|"
     r"duration(?: in seconds)?|time (?:taken|spent)|(?:distribution )?channel|(?:user |start )?language|collector.*|"
     r".*version|visited pages.*|last page|seed|moderated|muted|weight|(?:total |quiz )?points|custom data \d|"
-    r"external (?:data )?reference|q recaptcha score|referr?er(?: url)?|utm \w+|tags|analyst notes)$"
+    r"external (?:data )?reference|q recaptcha score|referr?er(?: url)?|utm \w+|tags|analyst notes|"
+    r"response set|network id|location accuracy|sentiment)$"
 )
 
 _FILLER = (
@@ -91,6 +92,7 @@ requests_a_detail = _cue(
 )
 asks_who = _cue(r"your name|who are you|call you|signed|^(?:author|respondent|participant|from|sender|\w+ed by)$")
 _uses_as_verb = _cue(r"(?:you|we|to|please) (?:name|address|handle)")
+_mentions_name = _cue(r"names?")
 
 
 def is_question(name: str) -> bool:
@@ -105,6 +107,10 @@ def is_personal(name: str) -> bool:
     # After a question about something else, "Email" is one of its options.
     asked = asked[:1] if not asked or is_question(clauses[0]) else [asked[0], asked[-1]]
     return any(_names_a_detail(c) and _PERSONAL_WORDS.issuperset(c.split()) and not _uses_as_verb(c) for c in asked)
+
+
+def may_ask_a_name(name: str) -> bool:
+    return _mentions_name(name) and not _is_opinion(name) and not invites_text(name) and not _uses_as_verb(name)
 
 
 def is_demographic(name: str) -> bool:
@@ -123,7 +129,7 @@ def is_bookkeeping(name: str) -> bool:
 def id_rank(name: str) -> int:
     """3 for the name of a response's or respondent's id, 2 for any other id, 1 for a running number, otherwise 0."""
     said = re.sub(r"^(respondent|response|participant|submission|user|record)id$", r"\1 id", " ".join(words(name)))
-    if "?" in name or len(said.split()) > 4:
+    if "?" in name or len(said.split()) > 4 or is_bookkeeping(name):
         return 0
     owner = r"(?:(?:respon(?:se|dent)|participant|submission|record|user|case|entry) )?"
     if re.fullmatch(rf"{owner}(?:id|identifier|uuid|guid)|id of response", said):

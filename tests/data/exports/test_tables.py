@@ -1,12 +1,13 @@
 """Whatever is written reads back exactly, and none of it can run as a formula."""
 
 import csv
+import re
 from datetime import UTC, datetime
 
 import openpyxl
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from consultflow.data.exports import tables
@@ -28,11 +29,18 @@ def numbered(rows):
     return [(f"R{n}", *row) for n, row in enumerate(rows)]
 
 
-@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def without_controls(rows):
+    """With no byte-order mark, a small file thick with control characters cannot be told from a binary one."""
+    return [[cell and re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]", "?", cell) for cell in row] for row in rows]
+
+
+@pytest.mark.parametrize(("suffix", "bom"), [(".csv", False), (".csv", True), (".xlsx", True)])
 @given(rows=ROWS)
-def test_a_table_reads_back_exactly(tmp_path_factory, suffix, rows):
+@example(rows=[("<r>a & b</r>", "_x0041_x0042_"), ("_x0041\x03", "'=1")])
+def test_a_table_reads_back_exactly(tmp_path_factory, suffix, bom, rows):
+    rows = rows if bom else without_controls(rows)
     frame = pl.DataFrame(numbered(rows), dict.fromkeys(["id", "one", "two"], pl.String), orient="row")
-    write_table(frame, path := tmp_path_factory.mktemp("table") / f"table{suffix}")
+    write_table(frame, path := tmp_path_factory.mktemp("table") / f"table{suffix}", bom=bom)
     assert read_sheet(path, frame.columns).drop("_row").rows() == frame.rows()
 
 
@@ -40,7 +48,7 @@ def test_a_table_reads_back_exactly(tmp_path_factory, suffix, rows):
 @given(rows=ROWS)
 def test_an_export_keeps_its_text_exactly(tmp_path_factory, save, rows):
     path = save(tmp_path_factory.mktemp("export") / "export", [["id", "one", "two"], *numbered(rows)])
-    consultation = read(path, questions=["one", "two"])
+    consultation = read(path, questions=["one", "two"], encoding="utf-8")
     assert consultation.table.select("respondent_id", "q1", "q2").rows() == numbered(rows)
 
 

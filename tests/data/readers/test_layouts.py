@@ -151,6 +151,40 @@ def test_a_preamble_as_wide_as_its_table(path, header):
     assert read(save_csv(path, rows)).table["q1"].to_list() == [A, B]
 
 
+@pytest.mark.parametrize(
+    "top",
+    [
+        [["", "Good?", "Bad?"]],
+        [["# exported", " by a tool", " version two", " final"], ["id", "Good?", "Bad?"]],
+        [["About you", "Questions", ""], ["id", "Good?", "Bad?"]],
+    ],
+    ids=["unnamed row numbers", "wide comment", "group headings"],
+)
+def test_the_header_is_found_where_it_is_not_the_widest_first_row(path, top):
+    consultation = read(save_csv(path, [*top, [0, A, B], [1, B, C]]))
+    assert asked(consultation) == [("q1", "Good?", None), ("q2", "Bad?", None)]
+    assert consultation.table["respondent_id"].to_list() == ["0", "1"]
+
+
+def test_a_title_over_a_single_question(path):
+    assert asked(read(save_csv(path, [["Park survey"], [], ["What is good?"], [A], [B]]))) == [
+        ("q1", "What is good?", None)
+    ]
+
+
+def test_a_short_name_repeated_before_each_why_is_still_a_question(path):
+    rows = [["id", "Agree", "Why?", "Agree", "Why?"], [1, "Yes", A, "No", B], [2, "No", B, "Yes", C]]
+    assert [question.context_id for question in read(save_csv(path, rows)).questions] == [None, "c1", None, "c2"]
+
+
+def test_columns_headed_by_bare_options_become_one_question(path):
+    rows = [["#", "Bus", "Car", "Why?", "Network ID"], ["ab12", "Bus", "", A, "9f"], ["ef34", "Bus", "Car", B, "7d"]]
+    assert read(save_csv(path, rows)).table.select("respondent_id", "c1").rows() == [
+        ("ab12", ["Bus"]),
+        ("ef34", ["Bus", "Car"]),
+    ]
+
+
 def test_statements_whose_authors_repeat_are_told_apart_by_their_own_id(path):
     columns = {"author-id": [1, 1, 2, 2], "comment-id": [0, 1, 2, 3], "comment-body": opinions(4)}
     assert read(save_csv(path, by_column(columns))).table["respondent_id"].to_list() == ["0", "1", "2", "3"]
@@ -190,6 +224,11 @@ def test_a_long_table_keeps_a_row_per_tick_and_a_second_column_of_text(path):
         ("2", ["Bus"], B),
         ("3", ["Car"], None),
     ]
+
+
+def test_a_long_table_is_linked_by_its_first_column_when_none_is_named_as_an_id(path):
+    rows = [["Who", "Question", "Reply"], ["a", "Good?", A], ["a", "Bad?", B], ["b", "Good?", C]]
+    assert read(save_csv(path, rows)).table.drop("submitted_at", "may_quote").rows() == [("a", A, B), ("b", C, None)]
 
 
 def test_a_long_table_with_no_ids_still_keeps_its_questions_apart(path):

@@ -43,10 +43,16 @@ def test_missing_keys_are_numbered_beyond_the_alphabet(path):
 
 def test_one_consultations_themes_are_anothers_codebook(workspace):
     themes = (FEES, Theme("T02", "=More buses", "- evenings\n- Sundays"))
-    ingest(workspace, q7=OPINIONS[:3])
-    add_themes(workspace, "q7", themes)
-    add_mappings(workspace, "q7", ["A", "A;T02", "OTHER"])
+    ingest(workspace, q1=OPINIONS[:3], q2=OPINIONS[3:6])
+    for question_id in ("q1", "q2"):
+        add_themes(workspace, question_id, themes)
+        add_mappings(workspace, question_id, ["A", "A;T02", "OTHER"])
     assert read_themes(write_outputs(workspace)[2], ["q1"]) == {"q1": themes}
+
+
+def test_one_questions_themes_serve_a_consultation_of_one_question(path):
+    save_csv(path, [["question_id", *ROWS[0]], ["q7", *ROWS[1]]])
+    assert read_themes(path, ["q1"]) == {"q1": (FEES,)}
 
 
 @pytest.mark.parametrize(
