@@ -72,9 +72,7 @@ def main() -> None:
         seconds = time.perf_counter() - started
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    print(
-        f"{result['reviewed']:,} rows, {len(result['questions'])} questions, {result['method']['resamples']:,} resamples"
-    )
+    print(f"{result['reviewed']:,} rows, {arguments.questions} questions, {result['method']['resamples']:,} resamples")
     print(f"{seconds:.1f} s ({usage.ru_utime + usage.ru_stime:.1f} s of CPU), peak memory {megabytes:,.0f} MB")
 
 

@@ -1,9 +1,13 @@
 """The table that every statistic starts from, whichever tool made the labels."""
 
+from typing import TYPE_CHECKING
+
 import polars as pl
 
 from consultflow.data.records import RESERVED
-from consultflow.data.store.coded import Coded
+
+if TYPE_CHECKING:  # Evaluating a plain table need not load the store.
+    from consultflow.data.store.coded import Coded
 
 RANDOM_PHASES = ("single", "double", "blind", "dip")
 
@@ -37,11 +41,11 @@ def random_reviews(reviews: pl.DataFrame) -> pl.DataFrame:
     return reviews.filter(pl.col("draw") == "random", pl.col("phase").is_in(RANDOM_PHASES))
 
 
-def keys_of(coded: Coded) -> tuple[str, ...]:
+def keys_of(coded: "Coded") -> tuple[str, ...]:
     return (*(coded.theme_set.keys if coded.theme_set else ()), *RESERVED)
 
 
-def answers_of(coded: Coded) -> pl.DataFrame:
+def answers_of(coded: "Coded") -> pl.DataFrame:
     """A question's mapped responses, each with its first two random reviews."""
     reviews = random_reviews(coded.reviews).with_columns(turn=pl.int_range(pl.len()).over("respondent_id"))
     first = reviews.filter(turn=0).select(

@@ -9,7 +9,9 @@ import polars as pl
 from consultflow.evaluation.figures import Undefined
 from consultflow.evaluation.labels import Numbers
 
-_CELLS_AT_ONCE = 2_000_000
+_CELLS_AT_ONCE = 500_000
+_FEW_KINDS = 150
+_MANY_ALIKE = 8  # Drawing how many of a kind costs about as much as drawing this many members.
 
 
 @dataclass(frozen=True)
@@ -59,9 +61,15 @@ class Bootstrap:
             yield np.zeros((self.resamples, 0))
             return
         generator = np.random.default_rng(self.seed)
+        kind_of = np.repeat(np.arange(len(sizes)), sizes.astype(int))
         block = max(1, _CELLS_AT_ONCE // len(sizes))
         for start in range(0, self.resamples, block):
-            yield generator.multinomial(total, sizes / total, min(block, self.resamples - start)).astype(float)
+            count = min(block, self.resamples - start)
+            if total > _MANY_ALIKE * len(sizes) or len(sizes) < _FEW_KINDS:
+                yield generator.multinomial(total, sizes / total, count).astype(float)
+            else:
+                picks = (kind_of[generator.integers(total, size=total)] for _ in range(count))
+                yield np.array([np.bincount(picked, minlength=len(sizes)) for picked in picks], dtype=float)
 
 
 def alike(rows: pl.DataFrame) -> tuple[Numbers, Numbers]:

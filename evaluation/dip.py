@@ -1,5 +1,6 @@
 """The dip test: do the themes serve late responses as well as they served the earlier ones?"""
 
+import numpy as np
 import polars as pl
 
 from consultflow.evaluation.bootstrap import Bootstrap, Estimate
@@ -21,9 +22,7 @@ def dip_test(scores: pl.DataFrame, margin: float, bootstrap: Bootstrap) -> Figur
     is_earlier = pl.col("phase").is_in(["single", "double"]) & ~pl.col("late")
     rows = scores.filter(is_dip | is_earlier)
     sides = {"dip": is_dip, "earlier": is_earlier}
-    means = bootstrap.means(
-        rows, **{f"{s} {m}": pl.when(on).then(m) for s, on in sides.items() for m in ("f1", "other")}
-    )
+    means = _like_for_like(rows, sides, bootstrap)
     figures: Figures = {"margin": margin}
     for name, side in sides.items():
         reviewed = rows.filter(side).height
@@ -60,6 +59,26 @@ def overall_dip_test(scores: pl.DataFrame, questions: dict[str, Figures], margin
     if pooled["verdict"] == PASS and (left_out := [i for i in questions if i not in compared]):
         return pooled | {"why": f"{pooled['why']}, but {', '.join(left_out)} could not be tested"}
     return pooled
+
+
+def _like_for_like(rows: pl.DataFrame, sides: dict[str, pl.Expr], bootstrap: Bootstrap) -> dict[str, Estimate]:
+    """Both sides weight the questions as the dip sample does, so that a different mix is not taken for drift."""
+    values = {f"{name} {m}": pl.when(side).then(m) for name, side in sides.items() for m in ("f1", "other")}
+    means = bootstrap.means(rows, **values)
+    ids = sorted(rows.filter(sides["dip"])["question_id"].unique())
+    if len(ids) < 2:
+        return means
+    within = {f"{name} {i}": pl.when(pl.col("question_id") == i).then(v) for name, v in values.items() for i in ids}
+    each = bootstrap.means(rows, **within)
+    for measure in ("f1", "other"):
+        usable = [i for i in ids if all(each[f"{side} {measure} {i}"].respondents for side in sides)]
+        weights = np.array([each[f"dip {measure} {i}"].respondents for i in usable])
+        for name in (f"{side} {measure}" for side in sides if usable):
+            parts = [each[f"{name} {i}"] for i in usable]
+            value = np.average([part.value for part in parts], weights=weights)
+            draws = np.average([np.nan_to_num(part.draws, nan=part.value) for part in parts], 0, weights)
+            means[name] = Estimate(float(value), draws, means[name].respondents)
+    return means
 
 
 def _verdict(harm: Estimate, margin: float) -> str:

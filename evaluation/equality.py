@@ -38,9 +38,15 @@ def equality(scores: pl.DataFrame, members: pl.Series, settings: EvaluationSetti
 
     # With two groups, each against the rest is one comparison made twice.
     tests = len(_MEASURES) * (len(names) if len(names) > 2 else 1)
-    groups = [_group(rows, name, tests, settings, bootstrap) for name in names]
-    verdicts = {group["verdict"] for group in groups}
-    verdict = DIFFERS if DIFFERS in verdicts else verdicts.pop() if len(verdicts) == 1 else INCONCLUSIVE
+    inside = [pl.col("group").list.contains(pl.lit(name)) for name in names]
+    sides = {f"{n} {side}": on for n, member in enumerate(inside) for side, on in (("in", member), ("out", ~member))}
+    means = bootstrap.means(rows, **{f"{s} {m}": pl.when(on).then(m) for s, on in sides.items() for m in _MEASURES})
+    groups = [
+        {"group": name, "reviewed": rows.filter(inside[n]).height}
+        | _group({m: (means[f"{n} in {m}"], means[f"{n} out {m}"]) for m in _MEASURES}, tests, settings)
+        for n, name in enumerate(names)
+    ]
+    verdict = _combined({group["verdict"] for group in groups})
     return summary | _association(rows, names, bootstrap) | {"verdict": verdict, "groups": groups}
 
 
@@ -55,22 +61,20 @@ def _expected(tables: Numbers) -> Numbers:
     return np.asarray(margins / np.maximum(tables.sum(axis=(-2, -1), keepdims=True), 1))
 
 
-def _group(rows: pl.DataFrame, name: str, tests: int, settings: EvaluationSettings, bootstrap: Bootstrap) -> Figures:
-    inside = pl.col("group").list.contains(pl.lit(name))
-    sides = {"in": inside, "out": ~inside}
-    means = bootstrap.means(rows, **{f"{s} {m}": pl.when(side).then(m) for s, side in sides.items() for m in _MEASURES})
-    figures: Figures = {"group": name, "reviewed": rows.filter(inside).height}
-    figures |= {"respondents": means["in changed"].respondents}
-    findings = {}
-    for measure in _MEASURES:
-        own, rest = means[f"in {measure}"], means[f"out {measure}"]
+def _group(means: dict[str, tuple[Estimate, Estimate]], tests: int, settings: EvaluationSettings) -> Figures:
+    """`means` holds each measure for the group, and for everyone else."""
+    respondents = means["changed"][0].respondents
+    figures: Figures = {"respondents": respondents, "small": respondents < settings.min_group}
+    for measure, (own, rest) in means.items():
         figures |= reported(measure, own, NO_THEMES if measure == "f1" else "no reviewer was offered today's themes")
         figures |= reported(f"{measure}_gap", own - rest, "there is nothing to compare it with")
-        findings[measure] = _finding(own, rest, tests, settings)
-    found = set(findings.values())
-    verdict = DIFFERS if DIFFERS in found else found.pop() if len(found) == 1 else INCONCLUSIVE
+    findings = {measure: _finding(own, rest, tests, settings) for measure, (own, rest) in means.items()}
     differing = [measure for measure, finding in findings.items() if finding == DIFFERS]
-    return figures | {"small": figures["respondents"] < settings.min_group, "verdict": verdict, "differs_in": differing}
+    return figures | {"verdict": _combined(set(findings.values())), "differs_in": differing}
+
+
+def _combined(verdicts: set[str]) -> str:
+    return DIFFERS if DIFFERS in verdicts else verdicts.pop() if len(verdicts) == 1 else INCONCLUSIVE
 
 
 def _finding(own: Estimate, rest: Estimate, tests: int, settings: EvaluationSettings) -> str:

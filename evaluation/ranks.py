@@ -1,10 +1,12 @@
-"""Whether the model and the reviewers would put the themes in the same order."""
+"""Whether the model and the reviewers would put the themes in the same order.
+
+scipy.stats takes longer to import than a small table takes to evaluate, so ranks and tau are worked out here.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
-from scipy.stats import kendalltau, rankdata
 
 from consultflow.evaluation.bootstrap import Bootstrap, alike
 from consultflow.evaluation.figures import Figures, Undefined
@@ -16,7 +18,11 @@ FAR = 2
 
 def ranks(shares: Numbers) -> Numbers:
     """1 for the largest along the last axis. Ties share the average rank."""
-    return np.asarray(rankdata(-shares.round(12), axis=-1), dtype=float)
+    shares = shares.round(12)
+    places = np.full(shares.shape, (shares.shape[-1] + 1) / 2)
+    for rival in range(shares.shape[-1]):
+        places += np.sign(shares[..., [rival]] - shares) / 2
+    return places
 
 
 def above_threshold(first: Numbers, second: Numbers, threshold: float) -> list[int]:
@@ -28,9 +34,10 @@ def above_threshold(first: Numbers, second: Numbers, threshold: float) -> list[i
 def movement(first: Numbers, second: Numbers, reason: str = "no theme reaches the threshold") -> Figures:
     """How far themes move between two rankings, given each side's shares or counts."""
     moved = summarise_moves(list(np.abs(ranks(first) - ranks(second))), reason)
-    if len(set(first.round(12))) < 2 or len(set(second.round(12))) < 2:
+    one, other = (np.sign(places[:, None] - places) for places in (ranks(first), ranks(second)))
+    if not one.any() or not other.any():
         return moved | {"kendall_tau": Undefined("it needs two themes that are not tied" if len(first) else reason)}
-    return moved | {"kendall_tau": float(kendalltau(ranks(first), ranks(second)).statistic)}
+    return moved | {"kendall_tau": float((one * other).sum() / np.sqrt((one**2).sum() * (other**2).sum()))}
 
 
 def summarise_moves(distances: Sequence[float], reason: str) -> Figures:

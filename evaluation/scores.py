@@ -22,7 +22,7 @@ def response_f1(reference: Flags, predicted: Flags) -> Numbers:
     return _per_row(2 * (reference & predicted).sum(axis=1), reference.sum(axis=1) + predicted.sum(axis=1))
 
 
-def response_scores(labels: Labels, *, count_reserved: bool = False) -> pl.DataFrame:
+def response_scores(labels: Labels, question_id: str, *, count_reserved: bool = False) -> pl.DataFrame:
     """`labels.reviewed` with each response's scores, null where undefined. Unseen keys count neither way."""
     counted = labels.counted(count_reserved)
     offered, to_second = labels.seen & counted, labels.seen_second & counted
@@ -30,6 +30,7 @@ def response_scores(labels: Labels, *, count_reserved: bool = False) -> pl.DataF
     common = (model & first).sum(axis=1)
     other = labels.keys.index(OTHER)
     scores = labels.reviewed.with_columns(
+        question_id=pl.lit(question_id),
         f1=response_f1(first, model),
         precision=_per_row(common, model.sum(axis=1)),
         recall=_per_row(common, first.sum(axis=1)),

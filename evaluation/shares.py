@@ -6,15 +6,18 @@ rates averaged over all responses, so its interval can be built from two binomia
 """
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 from scipy.special import betaincinv
 
-from consultflow.data.store.coded import Coded
 from consultflow.evaluation.answers import answers_of, keys_of
 from consultflow.evaluation.labels import Labels, Numbers, labels_of
 from consultflow.evaluation.strata import Strata, stratify
+
+if TYPE_CHECKING:  # Evaluating a plain table need not load the store.
+    from consultflow.data.store.coded import Coded
 
 NOT_EVALUATED = "not yet evaluated"
 MIN_REVIEWS = 10
@@ -31,7 +34,7 @@ class Cells:
     """Reviews that gave the key."""
 
 
-def theme_shares(coded: Coded) -> pl.DataFrame:
+def theme_shares(coded: "Coded") -> pl.DataFrame:
     """`corrected_shares` for a question in a workspace, or for a subgroup of it."""
     return corrected_shares(labels_of(answers_of(coded), keys_of(coded)))
 

@@ -6,15 +6,18 @@ Stopping as soon as an interval looks narrow would stop on lucky samples. So the
 
 from bisect import bisect_left
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from consultflow.data.store.coded import Coded
 from consultflow.evaluation.answers import answers_of, keys_of
 from consultflow.evaluation.labels import Labels, labels_of
 from consultflow.evaluation.shares import Cells, estimate, obstacles, tally
 from consultflow.evaluation.strata import stratify
 from consultflow.settings.evaluation import EvaluationSettings
+
+if TYPE_CHECKING:  # Evaluating a plain table need not load the store.
+    from consultflow.data.store.coded import Coded
 
 PILOT = 100
 FIRST_LOOK = 50
@@ -38,7 +41,7 @@ class Progress:
     """Each theme's best and worst possible place, all holding together with 95% confidence."""
 
 
-def review_progress(coded: Coded, settings: EvaluationSettings) -> Progress:
+def review_progress(coded: "Coded", settings: EvaluationSettings) -> Progress:
     return progress_of(labels_of(answers_of(coded), keys_of(coded)), settings)
 
 

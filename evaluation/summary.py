@@ -39,8 +39,8 @@ def summarise(
 ) -> Figures:
     """Each frame in `groups` has a list column `group`, beside `respondent_id` and optionally `question_id`."""
     bootstrap = Bootstrap(settings.resamples, seed)
-    scored = {i: response_scores(labels, count_reserved=settings.count_reserved) for i, labels in questions.items()}
-    scores = pl.concat(rows.with_columns(question_id=pl.lit(i)) for i, rows in scored.items())
+    scored = {i: response_scores(labels, i, count_reserved=settings.count_reserved) for i, labels in questions.items()}
+    scores = pl.concat(scored.values())
     disagreements = {i: question_disagreement(labels, settings.count_reserved) for i, labels in questions.items()}
     each = {
         i: _agreement(scored[i], [disagreements[i]], bootstrap) | _question(labels, scored[i], settings, bootstrap)

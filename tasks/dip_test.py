@@ -5,7 +5,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from consultflow.data.records import digest
-from consultflow.data.store import coded
+from consultflow.data.store import coded, samples
 from consultflow.data.store.coded import Coded
 from consultflow.data.workspace import Workspace
 from consultflow.evaluation.answers import keys_of, random_reviews
@@ -25,14 +25,14 @@ _TEXTS_COMPARED = 600
 
 
 def run_dip_test(workspace: Workspace, embedder: Embedder | None = None) -> Figures:
-    """Safe to repeat: the sample is drawn once, and the verdict follows the reviews as they come in."""
+    """Safe to repeat: the verdict follows the reviews as they come in."""
     settings = workspace.settings.evaluation
     bootstrap = Bootstrap(settings.resamples, workspace.settings.seed)
     each, scores = {}, []
     for question in open_questions(workspace):
         view = coded.load(workspace.store, question)
-        rows = response_scores(question_labels(workspace, view), count_reserved=settings.count_reserved)
-        scores.append(rows.with_columns(question_id=pl.lit(question.id)))
+        rows = response_scores(question_labels(workspace, view), question.id, count_reserved=settings.count_reserved)
+        scores.append(rows)
         arrivals = _arrivals(workspace, view, embedder or embedder_for(workspace, question.id))
         each[question.id] = dip_test(rows, settings.dip_margin, bootstrap) | arrivals
     pooled = pl.concat(scores)
@@ -46,6 +46,9 @@ def run_dip_test(workspace: Workspace, embedder: Embedder | None = None) -> Figu
 def _arrivals(workspace: Workspace, view: Coded, embedder: Embedder) -> Figures:
     rows = view.table.filter(pl.col("status").is_in(["mapped", "failed"])).with_columns(late=lateness(workspace, view))
     sides = [rows.filter(status="mapped", late=late) for late in (False, True)]
+    # Until its first review the sample follows the cut-off and the latest export. With the same ones it is the same.
+    if random_reviews(view.reviews).filter(phase="dip").is_empty():
+        samples.clear(workspace.store, view.question.id, "dip")
     queue = draw_sample(workspace, view.question.id, "dip", workspace.settings.evaluation.dip_size)
     keys, moment = keys_of(view), cut_off(workspace, view)
     shares = share_drift(matrix(sides[0]["themes"], keys), matrix(sides[1]["themes"], keys), keys)
@@ -58,6 +61,7 @@ def _arrivals(workspace: Workspace, view: Coded, embedder: Embedder) -> Figures:
         "undated": rows["submitted_at"].null_count(),
         "unmapped": rows.filter(status="failed", late=True).height,
         "queued": len(queue),
+        "queued_not_late": len(set(queue) & set(sides[0]["respondent_id"])),
         "to_review": len(
             set(queue) & set(sides[1]["respondent_id"]) - set(random_reviews(view.reviews)["respondent_id"])
         ),
@@ -108,15 +112,20 @@ def _notes(workspace: Workspace, each: dict[str, Figures], overall: Figures) -> 
     elif not total("late"):
         notes.append("No response is later than the cut-off. Give an earlier date with --after.")
     elif total("late") == total("responses"):
-        notes.append("Every response is late, so there is nothing earlier to compare with. Set a cut-off with --after.")
+        notes.append("Every response is late, so none is left to compare with. Set a cut-off with --after.")
     elif not overall["earlier"]["reviewed"]:
         notes.append("No earlier response has a single or double review. Review a sample of those too.")
     if chosen and total("undated"):
         notes.append(f"{total('undated'):,} answers have no time in the export, so the time of their ingest is used.")
     if total("seen_by_themes"):
         notes.append(
-            f"{total('seen_by_themes'):,} of the late answers were already stored when the themes were made. For those, "
-            "this compares two periods, but does not test the themes on responses that they have not seen."
+            f"{total('seen_by_themes'):,} of the late answers were already stored when the themes were made. For "
+            "those, this compares two periods, but does not test the themes on responses that they have not seen."
+        )
+    if total("queued_not_late"):
+        notes.append(
+            f"{total('queued_not_late'):,} answers in the sample were drawn under an earlier cut-off and are not late "
+            "now. Their reviews still count as the dip test's."
         )
     if total("unmapped"):
         notes.append(f"{total('unmapped'):,} late answers are not mapped, so cannot be drawn. Run `consultflow map`.")

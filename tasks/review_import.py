@@ -10,6 +10,7 @@ from consultflow.data.readers.theme_lists import known_keys, quoted, refuse
 from consultflow.data.records import Phase, Question, Review, ThemeSet, now
 from consultflow.data.store import mappings, responses, reviews, samples, themes
 from consultflow.data.store.database import Store
+from consultflow.data.store.people import SETTLING
 from consultflow.data.workspace import Workspace
 from consultflow.errors import InputError
 from consultflow.evaluation.answers import RANDOM_PHASES
@@ -121,7 +122,7 @@ def _review(row: SheetRow, known: _Known, default_reviewer: str | None, targeted
     return Review(
         known.question_id,
         respondent_id,
-        reviewer,
+        reviewer + SETTLING * (phase == "settled" and not reviewer.endswith(SETTLING)),
         chosen,
         theme_set.version,
         phase,

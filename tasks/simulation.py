@@ -28,7 +28,7 @@ def simulate_reviews(workspace: Workspace) -> int:
                 given, words = tuple(answers[i]["themes"]), len(answers[i]["text"].split())
                 for reviewer in _REVIEWERS[: 2 if phase == "double" else 1]:
                     chosen = _disagree(given, view.theme_set.keys, 2 if phase == "blind" else 1, generator)
-                    seconds = (3 + words / 3 + 6 * len({*given} ^ {*chosen})) * generator.lognormal(0, 0.5)
+                    seconds = (7 + words / 2 + 9 * len({*given} ^ {*chosen})) * generator.lognormal(0, 0.7)
                     review = Review(
                         question.id,
                         i,
@@ -45,12 +45,12 @@ def simulate_reviews(workspace: Workspace) -> int:
 
 
 def _disagree(given: Sequence[str], keys: Sequence[str], scale: int, generator: np.random.Generator) -> tuple[str, ...]:
-    """Adds more often than it removes, as people were found to."""
+    """Adds more often than it removes, and mostly the same few themes, as people were found to."""
     if set(given) <= RESERVED.keys() and generator.random() > 0.3:
         return tuple(given)
     chosen = {key for key in given if key not in RESERVED and generator.random() > 0.07 * scale}
     if keys and generator.random() < 0.17 * scale:
-        chosen.add(keys[generator.integers(len(keys))])
+        chosen.add(keys[min(generator.geometric(0.3), len(keys)) - 1])
     if generator.random() < 0.03 or (not chosen and OTHER not in given):
         chosen.add(OTHER)
     return tuple(sorted(chosen)) or (NO_REASON,)

@@ -1,6 +1,7 @@
 """Evaluation results for the terminal."""
 
 import shlex
+import shutil
 import textwrap
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -114,14 +115,17 @@ def _print(table: Table) -> None:
     )
     drawn = rich.table.Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0))
     for row in table.cells():
-        drawn.add_row(*(cell.text + f" ({cell.interval})" * bool(cell.interval) for cell in row))
-    Console(highlight=False, markup=False, emoji=False).print(drawn)
+        drawn.add_row(*(cell.text + f"\n{cell.interval}" * bool(cell.interval) for cell in row))
+    Console(highlight=False, markup=False, emoji=False, width=shutil.get_terminal_size((110, 24)).columns).print(drawn)
     _say([f"Where there is no figure: {'; '.join(table.reasons())}."] * bool(table.reasons()))
 
 
 def _say(paragraphs: Iterable[str]) -> None:
     for paragraph in paragraphs:
-        print(textwrap.fill(paragraph, 110, break_on_hyphens=False), end="\n\n")
+        print(
+            textwrap.fill(paragraph, min(110, shutil.get_terminal_size((110, 24)).columns), break_on_hyphens=False),
+            end="\n\n",
+        )
 
 
 def _flag(workspace: Path) -> str:

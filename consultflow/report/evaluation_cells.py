@@ -52,7 +52,7 @@ class Table:
 
 
 def shown(value: Any, style: str) -> str:
-    return "–" if value is None else format(value, style).replace("-", "-" if style in (TEXT, PROBABILITY) else "−", 1)
+    return format(value, style).replace("-", "-" if style in (TEXT, PROBABILITY) else "−", 1)
 
 
 def span(interval: Sequence[float] | None, style: str) -> str:
@@ -62,5 +62,6 @@ def span(interval: Sequence[float] | None, style: str) -> str:
 def _cell(row: Figures, column: Column) -> Cell:
     value = row.get(column.field)
     if value is None:
-        return Cell("" if column.style == TEXT else "–", reason=row.get("reasons", {}).get(column.field, ""))
+        reason = row.get("reasons", {}).get(column.field, "")
+        return Cell("–" * bool(reason), reason=reason)
     return Cell(shown(value, column.style), span(row.get(f"{column.field}_ci"), column.style) * column.interval)

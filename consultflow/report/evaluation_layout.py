@@ -35,7 +35,7 @@ _COLUMNS = {
         _QUESTION,
         _REVIEWED,
         Column("F1 between reviewers", "f1", SCORE, interval=True),
-        Column("Model's F1, less that", "difference", SIGNED, interval=True),
+        Column("Model's lead over that", "difference", SIGNED, interval=True),
         Column("Krippendorff's alpha", "alpha", SCORE),
     ),
     "Rank movement": (

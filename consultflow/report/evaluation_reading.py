@@ -107,7 +107,7 @@ def _equality(result: Figures) -> str:
             sentences.append(f"By “{column}”, every group is within {100 * tested['margin']:g} points of the rest.")
     if unsure := [f"“{c}”" for c, t in result["equality"].items() if t["verdict"] not in ("differs", "similar")]:
         sentences.append(
-            f"By {', '.join(unsure)}, no gap between groups is shown, but the reviews cannot rule one out."
+            f"No gap between groups is shown for {' or '.join(unsure)}, but the reviews cannot rule one out."
         )
     return " ".join(sentences)
 

@@ -6,13 +6,14 @@ from pathlib import Path
 import polars as pl
 
 from consultflow.data.readers.names import nearest, squash
-from consultflow.data.readers.reviews import PHASE_HINT, phase_of, seconds_of, tidied
+from consultflow.data.readers.reviews import PHASE_HINT, one_spelling, phase_of, seconds_of, tidied
 from consultflow.data.readers.sheets import read_sheet
 from consultflow.data.readers.theme_lists import open_keys, quoted, refuse
 from consultflow.errors import InputError
 
 REQUIRED = ("respondent_id", "question_id", "model", "reviewer_1")
 OPTIONAL = ("reviewer_2", "phase", "seconds", "words", "text", "campaign")
+_LABELS = ("model", "reviewer_1", "reviewer_2")
 _MOST_OPTIONS = 20
 _NO = ("0", "false", "no", "n", "-")
 
@@ -24,6 +25,7 @@ def read_labels(path: Path, groups: Sequence[str] = ()) -> tuple[pl.DataFrame, l
     """
     sheet = tidied(read_sheet(path, REQUIRED, OPTIONAL))
     others = [name for name in sheet.columns if name not in (*REQUIRED, *OPTIONAL, "_row")]
+    sheet = sheet.with_columns(one_spelling(sheet[name]) for name in ("question_id", *others))
     sheet = sheet.with_columns(pl.lit(None, pl.String).alias(name) for name in OPTIONAL if name not in sheet.columns)
     grouped = [_group_column(sheet, name, others, path) for name in dict.fromkeys(groups)] or [
         sheet[name] for name in others if 2 <= sheet[name].drop_nulls().n_unique() <= min(_MOST_OPTIONS, len(sheet) / 2)
@@ -38,6 +40,9 @@ def read_labels(path: Path, groups: Sequence[str] = ()) -> tuple[pl.DataFrame, l
         "a respondent has more than one row for a question": (
             pl.struct("respondent_id", "question_id").is_duplicated() & pl.col("respondent_id").is_not_null()
         ),
+        "None or N/A could mean no themes or no answer; write - for no themes, or leave the cell empty": (
+            pl.any_horizontal(pl.col(_LABELS).str.to_lowercase().is_in(["none", "n/a"]))
+        ),
         "words is not a count": pl.col("words").is_not_null() & ~(words.is_finite() & (words >= 0)).fill_null(False),
     }
     problems = [(row, problem) for problem, fault in faults.items() for row in sheet.filter(fault)["_row"]]
@@ -46,14 +51,16 @@ def read_labels(path: Path, groups: Sequence[str] = ()) -> tuple[pl.DataFrame, l
         problems += [(row, f"{name} is {quoted(cell)}; write {hint}") for row, cell in bad["_row", name].iter_rows()]
     refuse(path, problems, "Correct these rows and try again.")
 
-    labels = ("model", "reviewer_1", "reviewer_2")
-    keys = open_keys(pl.concat(sheet[name] for name in labels).drop_nulls().unique(maintain_order=True).to_list())
+    keys = open_keys(pl.concat(sheet[name] for name in _LABELS).drop_nulls().unique(maintain_order=True).to_list())
     lists = pl.Series(list(keys.values()), dtype=pl.List(pl.String))
     places = {cell: place for place, cell in enumerate(keys)}
     return sheet.select(
         "respondent_id",
         "question_id",
-        *(lists.gather(sheet[n].replace_strict(places, default=None, return_dtype=pl.UInt32)).alias(n) for n in labels),
+        *(
+            lists.gather(sheet[n].replace_strict(places, default=None, return_dtype=pl.UInt32)).alias(n)
+            for n in _LABELS
+        ),
         *grouped,
         phase=pl.col("phase").replace_strict(phases, default=None, return_dtype=pl.String),
         seconds=pl.col("seconds").replace_strict(seconds, default=None, return_dtype=pl.Float64),

@@ -47,7 +47,7 @@ def open_keys(cells: Sequence[str]) -> dict[str, list[str]]:
 
     def codes(text: str) -> list[str]:
         parts = _loosely(text)
-        return parts if all(map(_CODE.fullmatch, parts)) and text.upper() != "N/A" else [text]
+        return parts if all(map(_CODE.fullmatch, parts)) else [text]
 
     def items(piece: str) -> list[str]:
         parts = [code for part in _split(piece, ",") for code in codes(part)]

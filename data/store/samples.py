@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import func, select
+from sqlalchemy import delete, func, select
 
 from consultflow.data.store.database import Store
 from consultflow.data.store.tables.core import respondents
@@ -38,3 +38,8 @@ def extend(store: Store, question_id: str, phase: str, candidates: Sequence[str]
         numbered = enumerate(fresh, 0 if last is None else last + 1)
         store.upsert(samples, (which | {"respondent_id": i, "position": n} for n, i in numbered))
     return queued + fresh
+
+
+def clear(store: Store, question_id: str, phase: str) -> None:
+    with store.write() as connection:
+        connection.execute(delete(samples).filter_by(question_id=question_id, phase=phase))

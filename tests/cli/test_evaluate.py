@@ -50,11 +50,17 @@ def test_a_table_gives_the_promised_json(cli, labels):
     assert (tested["chi2"], tested["cramers_v"]) == pytest.approx((0.75, 0.5))
 
 
+def test_a_table_from_r_with_untidy_groups_gives_the_same(cli, labels):
+    clean = cli("evaluate", "--table", labels, "--json").out
+    labels.write_text(TABLE.replace("4,q1,A,,,old", "4,Q1,A,NA,NA,old").replace("OTHER,,young", "OTHER,NA,Young\u00a0"))
+    assert cli("evaluate", "--table", labels, "--json").out == clean
+
+
 def test_a_table_needs_no_model_and_no_orchestrator(labels):
     command = [sys.executable, "-X", "importtime", "-m", "consultflow", "evaluate", "--table", labels]
     done = subprocess.run(command, capture_output=True, text=True, check=True, cwd=labels.parent)
     assert "0.900" in done.stdout and "Age band" in done.stdout
-    assert not re.search(r"\| +(prefect|mlflow|torch)$", done.stderr, re.MULTILINE)
+    assert not re.search(r"\| +(prefect|mlflow|torch|sqlalchemy)$", done.stderr, re.MULTILINE)
     assert list(labels.parent.iterdir()) == [labels]
 
 
@@ -70,6 +76,7 @@ def test_a_failed_gate_exits_4_and_still_gives_the_figures(cli, labels, gate, co
     ("more", "flags", "message"),
     [
         ("1,q1,A,A,,old\n", (), "rows 2, 6: a respondent has more than one row"),
+        ("5,q1,A,None,,old\n", (), "row 6: None or N/A could mean"),
         ("5,,A,A,,old\n", (), "row 6: question_id is empty"),
         ("", ("--group", "Agee"), "The nearest is 'Age band'"),
         ("", ("--rank-threshold", 5), "rank_threshold"),

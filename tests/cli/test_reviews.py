@@ -74,6 +74,12 @@ def test_imports_count_as_random_unless_said_otherwise(run, workspace, sheet):
     assert not evaluate_workspace(workspace)["evaluated"]
 
 
+def test_settling_keeps_the_same_persons_random_review(run, workspace, sheet):
+    run("import", sheet("R1,q1,X,A,double\nR1,q1,Y,B,double\nR1,q1,Y,A;B,settled\n"))
+    assert evaluate_workspace(workspace)["reviewer_f1"] == 0
+    assert view(workspace).table["final"][0].to_list() == ["A", "B"]
+
+
 def test_a_sheet_remembers_the_themes_and_the_wording_that_it_showed(run, workspace, tmp_path):
     run("export", path := tmp_path / "out.csv", "--size", 1, "--reviewer", "X")
     fill(path, ["B"])

@@ -31,6 +31,13 @@ def test_a_few_reviews_give_no_verdict():
     assert evaluate(dip(recall=np.where(LATE, 0.1, 0.9)).head(620))["dip"]["verdict"] == "too few reviews"
 
 
+def test_a_different_mix_of_questions_is_not_drift():
+    easy, hard = dip(0, recall=0.98), dip(1, recall=0.4).with_columns(question_id=pl.lit("q2"))
+    result = evaluate(pl.concat([easy.head(640), hard.tail(300)]))
+    assert result["phases"]["single"]["f1"] - result["phases"]["dip"]["f1"] > 0.2
+    assert abs(result["dip"]["f1_change"]) < 0.06 and result["dip"]["verdict"] != "fail"
+
+
 def test_one_failing_question_fails_the_whole():
     frames = [dip(recall=np.where(LATE, 0.5, 0.85)), *(dip(seed) for seed in range(1, 6))]
     result = evaluate(pl.concat(f.with_columns(question_id=pl.lit(f"q{n}")) for n, f in enumerate(frames, 1)))["dip"]

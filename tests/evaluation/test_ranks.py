@@ -1,5 +1,8 @@
+import numpy as np
 import pytest
+from scipy.stats import kendalltau, rankdata
 
+from consultflow.evaluation.ranks import movement, ranks
 from tests.support.labels import evaluate, table
 
 
@@ -34,5 +37,12 @@ def test_ties_share_the_average_rank():
 
 def test_rank_intervals_are_wide_only_for_close_themes():
     cells = ["A"] * 200 + ["B"] * 51 + ["C"] * 49
-    ranks = evaluate(table(cells, cells))["questions"]["q1"]["ranks"]
-    assert [row["reviewer"]["rank_ci"] for row in ranks] == [[1, 1], [2, 3], [2, 3]]
+    rows = evaluate(table(cells, cells))["questions"]["q1"]["ranks"]
+    assert [row["reviewer"]["rank_ci"] for row in rows] == [[1, 1], [2, 3], [2, 3]]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_ranks_and_tau_agree_with_scipy(seed):
+    counts = np.random.default_rng(seed).integers(6, size=(2, 12))
+    assert (ranks(counts) == rankdata(-counts, axis=-1)).all()
+    assert movement(*counts)["kendall_tau"] == pytest.approx(kendalltau(*counts).statistic)

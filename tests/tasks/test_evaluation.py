@@ -130,6 +130,8 @@ def test_themes_made_after_every_response_need_a_cut_off(workspace):
     result = run_dip_test(Workspace.open(workspace.root, overrides={"evaluation": {"dip_after": "2026-06-07"}}))
     assert sorted(samples.queue(workspace.store, "q1", "dip")) == ["R10", "R8", "R9"]
     assert any("already stored when the themes were made" in note for note in result["notes"])
+    run_dip_test(Workspace.open(workspace.root, overrides={"evaluation": {"dip_after": "2026-06-10T12:30+01:00"}}))
+    assert samples.queue(workspace.store, "q1", "dip") == ["R10"]
     with pytest.raises(SettingsError, match="2026-06-30"):
         Workspace.open(workspace.root, overrides={"evaluation": {"dip_after": "07/06/2026"}})
 

@@ -41,7 +41,16 @@ def test_phrases_stay_whole_when_there_is_no_list_of_themes():
 
 @pytest.mark.parametrize(
     ("cell", "seconds"),
-    [("12.5", 12.5), ("12,5", 12.5), ("12 s", 12), ("0:01:30", 90), ("1,234", None), ("1:30", None), ("-3", None)],
+    [
+        ("12.5", 12.5),
+        ("12,5", 12.5),
+        ("1,234.5", 1234.5),
+        ("12 s", 12),
+        ("0:01:30", 90),
+        ("1,234", None),
+        ("1:30", None),
+        ("-3", None),
+    ],
 )
 def test_durations_are_read_only_when_unambiguous(cell, seconds):
     assert seconds_of(cell) == seconds
