@@ -83,7 +83,8 @@ def measure(answers: int, scratch: Path, *, given_themes: bool = False) -> dict[
         workspace = build_workspace(question, scratch / "workspace", overrides)
         refresh_campaigns(workspace, QUESTION)
         if given_themes:
-            adopt_themes(workspace, QUESTION, [Theme(f"T{n:02}", *writer.wording().values()) for n in range(THEMES)])
+            worded = {f"T{number:02}": writer.wording() for number in range(THEMES)}
+            adopt_themes(workspace, QUESTION, [Theme(key, w["name"], w["description"]) for key, w in worded.items()])
         (expected,) = estimate(workspace)
         discover_question(workspace, QUESTION)
         plan = map_question(workspace, QUESTION)

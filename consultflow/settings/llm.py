@@ -40,9 +40,9 @@ class LlmSettings(Section):
     """Input and output together, shared by every process that uses the workspace."""
     max_queued_tokens: int | None = Field(None, ge=1)
     """The most input tokens that `batch submit` queues at once, for an account that limits them."""
-    timeout: float = Field(90, gt=0)
+    timeout: float = Field(80, gt=0)
     """Seconds to wait for one reply."""
-    patience: float = Field(90, gt=0)
+    patience: float = Field(75, gt=0)
     """Seconds to keep trying an endpoint that is down."""
 
     input_price: float | None = Field(None, ge=0)

@@ -51,8 +51,8 @@ def after(store: Store, call_id: int) -> tuple[Usage, int]:
 
 
 def _sum(store: Store, *conditions: ColumnElement[bool]) -> tuple[Usage, int | None]:
-    sums = (func.sum(llm_calls.c[name]) for name in ("input_tokens", "output_tokens", "cost"))
-    query = select(func.count(), func.max(llm_calls.c.id), *sums).where(*conditions)
+    sent, received, paid = (func.sum(llm_calls.c[name]) for name in ("input_tokens", "output_tokens", "cost"))
+    query = select(func.count(), func.max(llm_calls.c.id), sent, received, paid).where(*conditions)
     with store.read() as connection:
         calls, last, input_tokens, output_tokens, cost = connection.execute(query).one()
     return Usage(calls, input_tokens or 0, output_tokens or 0, cost), last

@@ -91,7 +91,7 @@ def exchange(client: "OpenAI", body: dict[str, Any], seconds: float, expected_in
     import httpx2
     import openai
 
-    late = Reply("silent", f"no reply came within {seconds:g} s (llm.timeout)")
+    late = Reply("silent", "no reply came in time")
     deadline = time.monotonic() + seconds
     timeout = openai.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS))
     create = client.chat.completions.with_streaming_response.create

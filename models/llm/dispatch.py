@@ -1,5 +1,6 @@
 """Getting every item answered now: many requests at once, with bad batches split and asked again."""
 
+import math
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,8 +13,8 @@ from consultflow.models.llm.requests import Answers, Item, Job, Request, pack
 from consultflow.settings.llm import LlmSettings
 
 TRIES_ALONE = 2
-_FUTILE = 25
-"""After this many items in a row fail even alone, the model cannot do the job, and going on would only cost more."""
+_FUTILE_BATCHES, _FUTILE_ITEMS = 3, 25
+"""When this much fails in a row, even item by item, the model cannot do the job and going on would only cost more."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,8 @@ class Dispatch:
         if not missed:
             return []
         if len(batch.items) > 1:
-            size = retry_size(len(batch.items))
+            # Each timeout is a long wait, so the search for its cause takes fewer steps.
+            size = math.ceil(len(batch.items) / (8 if reply.kind == "silent" else 2))
             return [_Batch(batch.job, missed[start : start + size]) for start in range(0, len(missed), size)]
         if reply.kind == "answered" and batch.tries_alone + 1 < TRIES_ALONE:
             return [_Batch(batch.job, missed, batch.tries_alone + 1)]
@@ -110,14 +112,9 @@ class Dispatch:
         with self._saving:
             self._fail(missed[0].key, reason)
             self._failed_in_a_row += reply.kind != "filtered"
-            if self._failed_in_a_row >= _FUTILE:
+            if self._failed_in_a_row >= max(_FUTILE_ITEMS, _FUTILE_BATCHES * batch.job.batch_size):
                 raise EndpointError(
-                    f"Stopped after {_FUTILE} items in a row failed, even when sent alone: {reason}. "
+                    f"Stopped after {self._failed_in_a_row} items in a row failed, even when sent alone: {reason}. "
                     "Check llm.model, then rerun. Finished work is saved."
                 )
         return []
-
-
-def retry_size(size: int) -> int:
-    """The most items to ask about together, out of a batch of `size` that went wrong."""
-    return (size + 1) // 2

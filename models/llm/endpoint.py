@@ -13,7 +13,7 @@ from consultflow.models.llm.throttle import Throttle
 from consultflow.models.llm.wording import prompt
 from consultflow.settings.llm import LlmSettings
 
-_CHECK_SECONDS = 20
+_CHECK_SECONDS = 15
 _FIRST_CONTACT_SECONDS = 8
 """The patience for an address that has never taken a connection, which is more likely wrong than restarting."""
 _THROTTLED_PATIENCE = 6
@@ -71,7 +71,7 @@ class Endpoint:
                 continue
             self._await_health(started, ledger, stop)
             if self._recovered_at < started or tries > 2 * _TRIES:
-                return Reply("unusable", f"the endpoint failed on it: {reply.reason}")
+                return Reply(reply.kind, f"the endpoint failed on it: {reply.reason}")
 
     def _attempt(self, request: Request, seconds: float, ledger: Ledger, stop: threading.Event) -> tuple[Reply, float]:
         """One reply and when its request was sent, after any waits and changes that the endpoint asks for."""

@@ -196,6 +196,13 @@ def test_a_model_that_can_answer_nothing_is_not_paid_to_fail_on_everything(make,
     assert endpoint.count < 150
 
 
+def test_a_whole_batch_of_failing_answers_does_not_stop_the_rest(make, endpoint):
+    endpoint.script(cut_short(), when=lambda call: set(call.texts) & set(endpoint.calls[0].texts))
+    workspace = make(texts(90), batch_size=30, concurrency=1)
+    map_question(workspace, "q1")
+    assert table(workspace)["status"].to_list().count("mapped") == 60
+
+
 def test_many_filtered_answers_do_not_stop_the_run(make, endpoint):
     endpoint.script(error(400, code="content_filter"))
     workspace = make(texts(30))
