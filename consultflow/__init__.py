@@ -13,5 +13,7 @@ os.environ.update(
     PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY="false",
     PREFECT_SERVER_ANALYTICS_ENABLED="false",
 )
+# Idle OpenMP threads otherwise spin, which makes models several times slower on a shared machine.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 os.environ.setdefault("PREFECT_SERVER_EPHEMERAL_ENABLED", "true")
 os.environ.setdefault("PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS", "300")
