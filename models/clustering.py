@@ -27,6 +27,8 @@ _FEWEST_TO_FIT = 60
 _NEAR_COPY = 0.95
 _BELONGS = 0.3
 _ALIKE = 0.42
+_ALIKE_AMONG_FEW = 0.32
+_JOINS = 0.52
 _SECOND_LOOK = 4000
 _MOST_MINORITIES = 20
 _MINORITY_WEIGHT = 3
@@ -104,7 +106,8 @@ def _main_clusters(survey: _Survey, sample: Rows, seed: int) -> tuple[list[Rows]
     labels = consensus.cluster(survey.texts(sample), placed, seed)
     for _ in range(2):
         labels = (placed @ consensus.centres_of(placed, labels).T).argmax(axis=1)
-    centres, details = consensus.centres_of(placed, labels), consensus.centres_of(survey.detail(sample), labels)
+    centres = consensus.centres_of(placed, labels)
+    details = np.array([_core(survey, sample[labels == label]) for label in np.unique(labels)])
     chosen = []
     for chunk in _chunks(np.arange(len(survey.points.texts))):
         nearest = (survey.space.place(survey.texts(chunk)) @ centres.T).argmax(axis=1)
@@ -117,18 +120,36 @@ def _main_clusters(survey: _Survey, sample: Rows, seed: int) -> tuple[list[Rows]
     return [groups[label] for label in kept], np.flatnonzero(~np.isin(labels, kept))
 
 
-def _minorities(survey: _Survey, outliers: Rows, max_themes: int, *, alone: bool) -> list[Rows]:
-    """Small, tight groups among the outliers. When these are all there is, one voice can make a theme."""
+def _core(survey: _Survey, rows: Rows) -> Vectors:
+    """A cluster's centre, without any tight group on another subject that was too small to be a cluster itself."""
+    vectors = survey.detail(rows)
+    kept = np.ones(len(rows), bool)
+    for group in sorted(_tight_groups(vectors, _ALIKE), key=len)[:-1]:
+        if survey.points.weight(rows[group]) >= _MINORITY_WEIGHT:
+            kept[group] = False
+            kept[group] = (vectors[group] @ unit(vectors[kept].sum(axis=0))).mean() >= _BELONGS
+    return unit(vectors[kept].sum(axis=0))
+
+
+def _tight_groups(vectors: Vectors, alike: float) -> list[Rows]:
+    """Average linkage, which unlike HDBSCAN finds a group of three among thousands."""
     from scipy.cluster.hierarchy import fcluster, linkage
 
-    if len(outliers) < 2:
-        return [outliers] if len(outliers) and (alone or survey.points.weight(outliers) >= _MINORITY_WEIGHT) else []
+    if len(vectors) < 2:
+        return [np.arange(len(vectors))]
+    distances = np.maximum(1 - vectors @ vectors.T, 0)[np.tri(len(vectors), k=-1, dtype=bool).T]
+    labels = fcluster(linkage(distances, "average"), 1 - alike, "distance")
+    return [np.flatnonzero(labels == label) for label in np.unique(labels)]
+
+
+def _minorities(survey: _Survey, outliers: Rows, max_themes: int, *, alone: bool) -> list[Rows]:
+    """Small, tight groups among the outliers. When these are all there is, one voice can make a theme."""
+    if not len(outliers):
+        return []
     repeated = np.array([survey.points.weight([row]) >= _MINORITY_WEIGHT for row in outliers])
     seen, unseen = np.split(outliers[np.argsort(~repeated, kind="stable")], [_SECOND_LOOK])
-    vectors = survey.detail(seen)
-    distances = np.maximum(1 - vectors @ vectors.T, 0)[np.tri(len(seen), k=-1, dtype=bool).T]
-    labels = fcluster(linkage(distances, "average"), 1 - (_ALIKE - 0.1 * alone), "distance")
-    groups = sorted((seen[labels == label] for label in np.unique(labels)), key=survey.points.weight, reverse=True)
+    tight = _tight_groups(survey.detail(seen), _ALIKE_AMONG_FEW if alone else _ALIKE)
+    groups = sorted((seen[group] for group in tight), key=survey.points.weight, reverse=True)
     if alone:
         groups = groups[: max(2 * max_themes, consensus.MOST_CLUSTERS)]
     else:
@@ -137,7 +158,7 @@ def _minorities(survey: _Survey, outliers: Rows, max_themes: int, *, alone: bool
         return groups
     centres = unit(np.array([survey.detail(group).mean(axis=0) for group in groups]))
     cosines = survey.along(unseen, centres.T)
-    joined = np.where(cosines.max(axis=1) >= _ALIKE + 0.1, cosines.argmax(axis=1), -1)
+    joined = np.where(cosines.max(axis=1) >= _JOINS, cosines.argmax(axis=1), -1)
     return [np.concatenate([group, unseen[joined == n]]) for n, group in enumerate(groups)]
 
 

@@ -56,7 +56,7 @@ class Embedder:
             pass
 
     def forget(self, texts: Sequence[str]) -> None:
-        """Erase the vectors of these texts, their points and their words, under every model that has used this folder."""
+        """Erase the vectors of these texts, their points and their words, whichever model made them."""
         pieces = {piece for text in texts for piece in (text, *split_points(text), *content_words(text))}
         for path in self.cache.glob("*.sqlite"):
             delete_vectors(path, pieces)

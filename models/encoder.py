@@ -3,6 +3,7 @@
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
@@ -12,9 +13,9 @@ from numpy.typing import NDArray
 from consultflow.errors import SettingsError
 from consultflow.models.text import split_parts
 
-_BATCH_TOKENS = {"cpu": 768}
+_CPU_BATCH_TOKENS = 768
 _GPU_BATCH_TOKENS = 16_384
-# Tokenizers are not safe to share between threads, and one batch already uses every core.
+# Tokenizers are not safe to share between threads, and one call already uses every core.
 _LOCK = threading.Lock()
 
 
@@ -78,19 +79,35 @@ def _within_window(model: Any, texts: Sequence[str]) -> tuple[list[int], list[st
 
 
 def _run(model: Any, texts: Sequence[str], lengths: Sequence[int]) -> NDArray[np.float32]:
-    """Batch texts of one length together, so that none is padded."""
+    """Batch texts of one length together, so that none is padded, and give each core batches of its own.
+
+    Cores that share one batch wait for each other after every small step, which on a busy machine is most of the time.
+    """
     import torch
 
+    on_cpu = model.device.type == "cpu"
     by_length = defaultdict(list)
     for position, length in enumerate(lengths):
         by_length[length].append(position)
-    vectors = np.empty((len(texts), model.get_embedding_dimension()), np.float32)
-    for length, positions in by_length.items():
-        rows = max(1, _BATCH_TOKENS.get(model.device.type, _GPU_BATCH_TOKENS) // length)
-        for start in range(0, len(positions), rows):
-            batch = positions[start : start + rows]
-            features = model.preprocess([texts[position] for position in batch])
-            with torch.inference_mode():
-                inputs = {k: v.to(model.device) if torch.is_tensor(v) else v for k, v in features.items()}
-                vectors[batch] = model(inputs)["sentence_embedding"].float().cpu().numpy()
-    return vectors
+    batches = [
+        positions[start : start + rows]
+        for length, positions in by_length.items()
+        for rows in [max(1, (_CPU_BATCH_TOKENS if on_cpu else _GPU_BATCH_TOKENS) // length)]
+        for start in range(0, len(positions), rows)
+    ]
+
+    def forward(features: dict[str, Any]) -> Any:
+        with torch.inference_mode():
+            inputs = {
+                key: value.to(model.device) if torch.is_tensor(value) else value for key, value in features.items()
+            }
+            return model(inputs)["sentence_embedding"].float().cpu().numpy()
+
+    threads = torch.get_num_threads()
+    pool = ThreadPoolExecutor(threads if on_cpu else 1, initializer=torch.set_num_threads, initargs=(1,))
+    try:
+        results = list(pool.map(forward, (model.preprocess([texts[n] for n in batch]) for batch in batches)))
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)
+    return np.vstack(results)[np.argsort(np.concatenate(batches))]

@@ -108,14 +108,15 @@ def side_axis(vectors: Vectors, sides: NDArray[np.int8]) -> Vectors | None:
     """
     if not _both_ways(sides > 0, sides < 0):
         return None
-    camps = vectors[sides > 0], vectors[sides < 0]
-    right = []
-    for own, other in (camps, camps[::-1]):
-        rest = unit(own.sum(axis=0) - own)
-        right.append(np.mean(np.einsum("ij,ij->i", own, rest) > own @ unit(other.sum(axis=0))))
-    if np.mean(right) < _TELLING:
+    vectors, favours = vectors[sides != 0], sides[sides != 0] > 0
+    cosines = vectors @ vectors.T
+    # A point's nearest neighbours share its phrasing whichever side they take, so they are held out with it.
+    others = cosines < np.sort(cosines, axis=1)[:, [-min(4, len(vectors) // 3)]]
+    pro, con = (unit((others & camp).astype(np.float32) @ vectors) for camp in (favours, ~favours))
+    guesses = np.einsum("ij,ij->i", vectors, pro - con) > 0
+    if (guesses[favours].mean() + 1 - guesses[~favours].mean()) / 2 < _TELLING:
         return None
-    return unit(camps[0].sum(axis=0)) - unit(camps[1].sum(axis=0))
+    return unit(vectors[favours].sum(axis=0)) - unit(vectors[~favours].sum(axis=0))
 
 
 def cluster_leaning(scores: Vectors, sides: NDArray[np.int8]) -> float:

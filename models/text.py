@@ -9,13 +9,14 @@ LONGEST_POINT = 400
 _NON_ANSWER = re.compile(
     r"""(?:sorry\ )?(?:
         n\ ?a | nil\ return | not\ applicable | does\ not\ apply | not\ relevant\ to\ me
-      | (?:i\ have\ |we\ have\ )?no\ (?:further\ |other\ |additional\ |more\ )?(?:comments?|response|answer|opinion|views?)
-        (?:\ to\ (?:add|make))?
+      | (?:i\ have\ |we\ have\ )?no\ (?:further\ |other\ |additional\ |more\ )?
+        (?:comments?|response|opinion|views?)(?:\ to\ (?:add|make))?
       | (?:i\ have\ |we\ have\ )?nothing\ (?:(?:further\ |more\ |else\ )?to\ (?:add|say)|further)
       | (?:i\ )?(?:don\ ?t|do\ not)\ know | dunno | idk | no\ idea | (?:i\ m\ |i\ am\ )?(?:not\ sure|unsure)
       | (?:i\ )?(?:prefer\ not\ to|would\ rather\ not|rather\ not|can\ ?t|cannot|unable\ to)\ (?:say|comment|answer)
       | (?:please\ )?(?:see|as)\ (?:above|before|(?:my\ )?(?:previous|last|earlier)\ (?:answers?|responses?|comments?))
-      | same\ as\ (?:above|before) | x+ | kein\ kommentar | keine\ angabe | sans\ commentaire | sin\ comentarios | dim\ sylw
+      | same\ as\ (?:above|before)
+      | x+ | kein\ kommentar | keine\ angabe | sans\ commentaire | sin\ comentarios | dim\ sylw
     )(?:\ (?:on\ this|here|at\ this\ (?:time|stage)))?(?:\ (?:sorry|thanks|thank\ you))?""",
     re.VERBOSE,
 )

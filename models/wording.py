@@ -13,8 +13,10 @@ _TITLED = re.compile(r"\b(?:Mrs?|Ms|Miss|Dr|Cllr)\.? [A-Z]\w+(?: [A-Z]\w+)?")
 _PREAMBLE = re.compile(
     r"(?i)(?:\W*(?:"
     r"(?:yes|no|well|ok|okay|again|honestly|personally|overall|frankly|however|finally|firstly|secondly|plus)\s*[,:–—-]"
-    r"|(?:(?:yes|no) )?because(?! of)|and|but|also|in my (?:opinion|view|experience)|in addition(?! to)|for (?:me|example)"
-    r"|(?:i|we) (?:(?:really|strongly|just|do|also|personally|still) )?(?:think|believe|feel(?= (?:that|like|the|it)\b))"
+    r"|(?:(?:yes|no) )?because(?! of)|and|but|also|in my (?:opinion|view|experience)|in addition(?! to)"
+    r"|for example"
+    r"|(?:i|we) (?:(?:really|strongly|just|do|also|personally|still) )?"
+    r"(?:think|believe|feel(?= (?:that|like|the|it)\b))"
     r"(?: that(?! is| would|['’]s)| like)?"
     r"),?\s+)+"
 )

@@ -11,7 +11,10 @@ from consultflow.models.leaning import opposed
 from consultflow.models.wording import as_name, awkwardness, discreet
 
 _SAME_POINT = 0.4
-_SAME_NAME = 0.82
+_SAME_NAME = 0.7
+_DISTINCTNESS = 0.4
+_MANY_VOICES = 40
+"""With this many, a point that one person makes stays on the longlist."""
 _QUOTES = 3
 _LONGEST_QUOTE = 220
 
@@ -20,24 +23,31 @@ _LONGEST_QUOTE = 220
 class _Namer:
     candidates: Sequence[Candidate]
     vectors: dict[str, Vectors]
-    middle: Vectors
+    """Each exemplar's embedding, less most of what all exemplars share."""
+    faults: dict[str, float]
 
-    def ranked(self, group: Sequence[int]) -> list[str]:
-        """The group's exemplars, with the best one to stand for all of it first."""
+    def gist(self, group: Sequence[int]) -> Vectors:
+        members = [self.candidates[n] for n in group]
+        return unit(np.sum([m.weight * np.mean([self.vectors[p] for p in m.exemplars], 0) for m in members], axis=0))
+
+    def ranked(self, group: Sequence[int], rivals: Sequence[Vectors] = ()) -> list[str]:
+        """The group's exemplars, best first: typical of it, plainly worded, and unlike the gist of any rival."""
         members = [self.candidates[n] for n in group]
         points = [point for member in members for point in member.exemplars]
         places = np.array([place for member in members for place in range(len(member.exemplars))])
-        weights = np.array([m.weight / len(m.exemplars) for m in members for _ in m.exemplars])
-        vectors = unit(np.array([self.vectors[point] for point in points]) - self.middle)
-        merit = vectors @ unit(weights @ vectors) - np.array([awkwardness(point) for point in points]) - 0.015 * places
+        vectors = np.array([self.vectors[point] for point in points])
+        merit = vectors @ self.gist(group) - np.array([self.faults[point] for point in points]) - 0.015 * places
+        if rivals:
+            merit -= _DISTINCTNESS * np.maximum(vectors @ np.array(rivals).T, 0).max(axis=1)
         return [points[n] for n in np.argsort(-merit, kind="stable")]
 
     def proposals(self, groups: Sequence[Sequence[int]]) -> tuple[Proposal, ...]:
         """No two have the same name, unless they have nothing else to be called."""
         taken: set[str] = set()
         listed = []
-        for group in groups:
-            ranked = self.ranked(group)
+        gists = [self.gist(group) for group in groups]
+        for number, group in enumerate(groups):
+            ranked = self.ranked(group, gists[:number] + gists[number + 1 :])
             source = next((point for point in ranked if as_name(point).casefold() not in taken), ranked[0])
             taken.add(as_name(source).casefold())
             listed.append(Proposal(as_name(source), self._description(group, ranked, source), tuple(group)))
@@ -61,10 +71,11 @@ def label(candidates: Sequence[Candidate], embedder: Embedder, max_themes: int) 
         return Proposals((), ())
     points = list(dict.fromkeys(point for candidate in candidates for point in candidate.exemplars))
     vectors = embedder.embed(points)
-    namer = _Namer(candidates, dict(zip(points, vectors, strict=True)), 0.9 * vectors.mean(axis=0))
+    vectors = unit(vectors - len(points) / (len(points) + 20) * vectors.mean(axis=0))
+    namer = _Namer(candidates, dict(zip(points, vectors, strict=True)), {point: awkwardness(point) for point in points})
     total = sum(candidate.weight for candidate in candidates)
     groups = _condense(namer)
-    least = 2 if total >= 40 else 0
+    least = 2 if total >= _MANY_VOICES else 0
     large = [group for group in groups if _weight(candidates, group) >= least] or groups
     return Proposals(namer.proposals([[n] for n in range(len(candidates))]), namer.proposals(large[:max_themes]))
 
