@@ -14,7 +14,7 @@ from consultflow.models.local.space import Matrix
 RESERVED_COLUMNS = 2
 """Scores have a column for each theme, then these for OTHER and NO_REASON, which take no part in the rivalry."""
 
-_FREEDOM = 8.0
+_FREEDOM = 16.0
 _SHARPNESS = 4.0
 _ITERATIONS = 60
 

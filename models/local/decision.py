@@ -5,6 +5,8 @@ import numpy as np
 from consultflow.models.local.space import Matrix
 
 _DECLINING_WORTH = 0.42
+_FURTHER_THEME = 0.35
+"""The least chance for any theme after the first. Hedging over long shots would inflate every theme's count."""
 
 
 def choose(chances: Matrix) -> tuple[list[int], float]:
@@ -18,6 +20,7 @@ def choose(chances: Matrix) -> tuple[list[int], float]:
     # Given that a chosen theme is right, the true set holds it for certain and the others by their chances.
     true_size = ranked.sum() + 1 - (ranked**2).cumsum() / np.maximum(right, 1e-12)
     expected = 2 * right / (np.arange(1, len(ranked) + 1) + true_size)
+    expected[1:][ranked[1:] < _FURTHER_THEME] = 0
     none = float(np.prod(1 - chances))
     if expected.max() < _DECLINING_WORTH * none:
         return [], none

@@ -36,6 +36,8 @@ SCALE = Scale(0.69, -0.75)
 
 _MOST_POPULARITY = 1.0
 _LEAST_RIVALS = 3
+_TWIN = 0.75
+"""Names this close are usually a claim and its opposite."""
 _EXAMPLE_SHARE = 0.5
 
 
@@ -50,6 +52,8 @@ class Likeness:
         self._starts = np.cumsum([0, *map(len, wordings[:-1])])
         self._wordings = space.centred(np.vstack(wordings))
         self._gists = unit_rows(np.array([rows[0] + rows.mean(axis=0) for rows in wordings]))
+        names = space.centred(np.array([rows[0] for rows in wordings]))
+        self.twins = names @ names.T > _TWIN
         self._terms = space.terms([theme_text(theme) for theme in themes]).T
         self._examples = np.array(
             [self._centre(illustrations.get(t.key, ()), gist) for t, gist in zip(themes, self._gists, strict=True)]

@@ -25,6 +25,7 @@ _FULL_BUDGET_FROM = 5
 """Themes. One that people add to a discovered set gets a share of the teacher's budget, not all of it."""
 _LIKELY, _UNLIKELY = 2.0, -4.0
 _BARE_PENALTY = 2.5
+_TWIN_RIVALRY = 3.0
 _CHANCE_WEIGHT = 0.55
 _BIAS_WEIGHT = 0.32
 
@@ -74,6 +75,9 @@ class Scorer:
             worded = self.likeness.log_odds(placed)[:, ~self._found]
             if self.student:
                 worded = teacher.SCALE.log_odds(self.student.signals(placed, worded) @ teacher.WEIGHTS)
+                # Twins share their likeness, so only the teacher's preference can part them.
+                twins = self.likeness.twins[np.ix_(~self._found, ~self._found)] | np.eye(worded.shape[1], dtype=bool)
+                worded -= _TWIN_RIVALRY * (np.column_stack([worded[:, row].max(axis=1) for row in twins]) - worded)
             odds[:, ~self._found] = worded
         scores = self.scale.scores(odds)
         # With the chances among the features, reviews can teach that one theme is mistaken for another.

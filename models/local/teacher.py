@@ -21,7 +21,7 @@ _RESERVED_SHARE = 0.15
 _SHARED_BY_A_THEME = 0.1
 _NOISE = 1.0
 _USUAL_BEST = -1.0
-_MOST_ALLOWANCE = 3.0
+_MOST_ALLOWANCE = 2.0
 
 
 def hypothesis(theme: Theme) -> str:
