@@ -29,8 +29,9 @@ class Traces:
     """Those that nobody else wrote. A campaign's letter, or "no comment", says nothing about one sender."""
 
     @classmethod
-    def of(cls, texts: Sequence[str], others: Iterable[str]) -> "Traces":
-        written = set()
+    def of(cls, texts: Sequence[str], others: Iterable[str], names: Iterable[str] = ()) -> "Traces":
+        """`names` are those of discovered themes, which can be a few words cut from a sentence."""
+        written = set(_occurring({_plain(name) for name in names if _WORD.search(name)}, texts))
         for text in texts:
             words = _plain(text).split()
             written |= {f" {' '.join(words[n : n + _RUN])} " for n in range(len(words) - _RUN + 1)}
@@ -65,9 +66,11 @@ class Traces:
         description = _QUOTATION.sub(lambda match: "" if self.quoted_by(match[1]) else match[0], theme.description)
         description = self.redact(description)
         name = theme.name
-        if self.quoted_by(name):
-            spare = (quotation for quotation in _QUOTATION.findall(description) if ERASED not in quotation)
-            name = min(spare, key=len, default=f"Theme {theme.key}")
+        # A short name from a theme file, such as "Lighting", is the team's own even if one respondent wrote it too.
+        if self.found_in([name]) if theme.origin == "given" else self.quoted_by(name):
+            # A description can also quote a closed answer, which is no sentence and no name.
+            spare = [q for q in _QUOTATION.findall(description) if q.endswith(tuple(".!?。")) and ERASED not in q]
+            name = min(spare, key=len, default=f"Theme {theme.key}").rstrip(".")
         return replace(theme, name=name, description=description)
 
 

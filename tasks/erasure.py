@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from consultflow.data.store import erasure, questions, responses
+from consultflow.data.store import erasure, questions, responses, themes
 from consultflow.data.store.erasure import Answer
 from consultflow.data.workspace import Workspace
 from consultflow.errors import InputError, StoreError
@@ -46,7 +46,8 @@ def erase_respondent(workspace: Workspace, respondent_id: str) -> Erased:
     with workspace.exclusive():
         require_known(workspace, respondent_id)
         answers = erasure.answers_of(store, respondent_id)
-        traces = Traces.of([answer.text for answer in answers], erasure.written_by_others(store, respondent_id))
+        others = erasure.written_by_others(store, respondent_id)
+        traces = Traces.of([answer.text for answer in answers], others, _discovered_names(workspace, answers))
         # Files go first: once the store has forgotten the words, they cannot be looked for.
         try:
             _clear_caches(workspace, answers)
@@ -67,6 +68,13 @@ def erase_respondent(workspace: Workspace, respondent_id: str) -> Erased:
             if any((workspace.output / name).exists() for name in names):
                 write(workspace)
     return Erased(reworded, deleted, remaining)
+
+
+def _discovered_names(workspace: Workspace, answers: Sequence[Answer]) -> Iterator[str]:
+    for question_id in {answer.question_id for answer in answers}:
+        for version in themes.history(workspace.store, question_id):
+            if version.origin == "discovered":
+                yield from (theme.name for theme in (*version.themes, *version.longlist))
 
 
 def _clear_caches(workspace: Workspace, answers: Sequence[Answer]) -> None:

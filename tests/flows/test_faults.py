@@ -14,10 +14,19 @@ import pytest
 
 from consultflow.data.workspace import Workspace
 from consultflow.flows.analyse import analyse
+from tests.support.doomed import Doomed
 from tests.support.endpoint import ScriptedEndpoint, error
-from tests.support.operations import results, start, write_export, write_themes
+from tests.support.operations import results, write_export, write_themes
 
 CONCURRENCY = 2
+SLOW_IMPORTS = (
+    "consultflow.flows.analyse",
+    "consultflow.tasks.llm",
+    "datasketch",
+    "mlflow.store.tracking.sqlalchemy_store",
+    "openai.resources.chat",
+    "prefect.main",
+)
 
 
 @pytest.fixture(scope="module")
@@ -37,8 +46,13 @@ def undisturbed(tmp_path_factory, prefect_url):
             calls=endpoint.count,
             results=results(root),
             command=("run", export, "--themes", themes, "--workspace"),
-            env=os.environ | {"PREFECT_API_URL": prefect_url},
         )
+
+
+@pytest.fixture(scope="module")
+def child(undisturbed, prefect_url):
+    with Doomed(*SLOW_IMPORTS, env=os.environ | {"PREFECT_API_URL": prefect_url}) as doomed:
+        yield doomed
 
 
 @pytest.fixture
@@ -65,10 +79,10 @@ def assert_recovers(undisturbed, root, cli, paid_again):
         ("output/themes.csv", 1, 0),
     ],
 )
-def test_a_killed_run_is_finished_by_the_next(undisturbed, root, cli, moment, nth, paid_again):
-    child = start("kill", moment, nth, *undisturbed.command, root, module="tests.support.doomed", env=undisturbed.env)
-    said, _ = child.communicate()
-    assert child.returncode == -signal.SIGKILL, said
+def test_a_killed_run_is_finished_by_the_next(undisturbed, child, root, cli, moment, nth, paid_again):
+    child.start(*undisturbed.command, root, disaster="kill", moment=moment, nth=nth)
+    code, said = child.finish()
+    assert code == -signal.SIGKILL, said
     for left_behind in root.glob("output/*"):
         os.utime(left_behind, (0, 0))
     assert_recovers(undisturbed, root, cli, paid_again)
@@ -79,22 +93,22 @@ def test_a_killed_run_is_finished_by_the_next(undisturbed, root, cli, moment, nt
     ("moment", "nth", "paid_again"),
     [("INSERT INTO responses", 1, 0), ("INSERT INTO mappings", 15, CONCURRENCY), (".partial.html", 1, 0)],
 )
-def test_a_full_disk_is_explained_and_loses_nothing(undisturbed, root, cli, moment, nth, paid_again):
+def test_a_full_disk_is_explained_and_loses_nothing(undisturbed, child, root, cli, moment, nth, paid_again):
     (report := root / "output" / "report.html").parent.mkdir()
     report.write_text("the last good report")
-    child = start("fill", moment, nth, *undisturbed.command, root, module="tests.support.doomed", env=undisturbed.env)
-    said, _ = child.communicate()
-    assert child.returncode == 2, said
+    child.start(*undisturbed.command, root, disaster="fill", moment=moment, nth=nth)
+    code, said = child.finish()
+    assert code == 2, said
     assert "free space" in said
     assert "Traceback" not in said
     assert report.read_text() == "the last good report"
     assert_recovers(undisturbed, root, cli, paid_again)
 
 
-def test_a_second_run_is_refused_and_the_first_is_unharmed(undisturbed, root, cli):
+def test_a_second_run_is_refused_and_the_first_is_unharmed(undisturbed, child, root, cli):
     mapping, released = threading.Event(), threading.Event()
     undisturbed.endpoint.script(error(500), when=lambda call: mapping.set() or not released.wait(300))
-    first = start(*undisturbed.command, root, env=undisturbed.env)
+    child.start(*undisturbed.command, root)
     try:
         assert mapping.wait(300)
         second = cli(*undisturbed.command, root)
@@ -102,8 +116,7 @@ def test_a_second_run_is_refused_and_the_first_is_unharmed(undisturbed, root, cl
         released.set()
     assert (second.code, "Another run is using" in second.err) == (2, True)
     waiting = cli("map", "--workspace", root, "--wait", 300)
-    first.communicate()
-    assert (first.returncode, waiting.code) == (0, 0)
+    assert (child.finish()[0], waiting.code) == (0, 0)
     assert (results(root), undisturbed.endpoint.count) == (undisturbed.results, undisturbed.calls)
 
 

@@ -16,7 +16,6 @@ CANARY = "zorblewick"
 """A word in every answer and nowhere else."""
 SUBJECTS = ("parking", "buses", "lighting", "safety", "noise")
 QUESTIONS = ("What would you change about the town centre?", "What else should the council consider?")
-ROOT = Path(__file__).parents[2]
 
 
 def answer(person, question):
@@ -56,9 +55,9 @@ def results(root):
     return {name: (root / "output" / name).read_bytes() for name in ("mappings.csv", "themes.csv")}
 
 
-def start(*arguments, module="consultflow", env=None):
-    command = [sys.executable, "-m", module, *map(str, arguments)]
-    return subprocess.Popen(command, cwd=ROOT, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+def start(*arguments):
+    command = [sys.executable, "-m", "consultflow", *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 
 def files_holding(folder, *needles):

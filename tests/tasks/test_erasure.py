@@ -1,3 +1,4 @@
+import signal
 import sqlite3
 from contextlib import closing
 
@@ -17,7 +18,8 @@ from consultflow.tasks.campaigns import refresh_campaigns
 from consultflow.tasks.erasure import erase_respondent
 from consultflow.tasks.outputs import publish, write_analyst_workbook, write_outputs
 from tests.support.builders import add_mappings, add_themes, ingest
-from tests.support.operations import files_holding, start
+from tests.support.doomed import Doomed
+from tests.support.operations import files_holding
 
 WHO = "ANON-GONE"
 EARLIER = "My greengage orchard floods whenever the culvert blocks."
@@ -35,9 +37,10 @@ def fill(workspace):
     """Put the respondent everywhere that the product can."""
     store = workspace.store
     load_export(workspace, EARLIER)
-    quoting = f"Responses make points such as: “{EARLIER}” “{OTHERS[0]}”"
+    quoting = f"In their words: “{EARLIER}” “{OTHERS[0]}” They chose “No”."
     first = Theme("T01", EARLIER[:-8] + "…", quoting, "discovered", examples=(WHO, "ANON-A"))
-    themes.add(store, ThemeSet("q1", 1, (first,), (first,), "discovered", "local engine"))
+    longlist = first, Theme("L02", "Greengage orchard", origin="discovered")
+    themes.add(store, ThemeSet("q1", 1, (first,), longlist, "discovered", "local engine"))
     load_export(workspace)
     edited = Theme("T02", "Views", "As one put it, the Zeppelin hangar ruins the view, and so on.", examples=(WHO,))
     add_themes(workspace, "q1", [first, edited], note="See “nobody asked my marmoset about the floodlights”")
@@ -85,7 +88,7 @@ def test_everyone_else_keeps_their_mapping_review_and_place_in_the_outputs(works
     assert second.table["status"].to_list() == ["mapped"] * 3
     assert first.reviews["note"].to_list() == ["Like the one whose [erased]"]
     assert [(theme.name, theme.description, theme.examples) for theme in first.theme_set.themes] == [
-        (OTHERS[0], f"Responses make points such as: “{OTHERS[0]}”", ("ANON-A",)),
+        (OTHERS[0][:-1], f"In their words: “{OTHERS[0]}” They chose “No”.", ("ANON-A",)),
         ("Views", "As one put it, [erased], and so on.", ()),
     ]
     kept = {"output/report.html", "output/analysis.xlsx", "output/publication/report.html"}
@@ -111,6 +114,12 @@ def test_a_campaign_letter_stays_without_what_they_added(workspace):
     assert erase_respondent(workspace, "R1").reworded == []
     assert list(responses.campaign_texts(workspace.store, "q1").values()) == [letter]
     assert files_holding(workspace.root, "zeppelin") == []
+
+
+def test_a_given_theme_keeps_a_plain_name_that_only_they_wrote(workspace):
+    load_export(workspace, "Lighting")
+    add_themes(workspace, "q1", [Theme("A", "Lighting")], origin="given")
+    assert erase_respondent(workspace, WHO).reworded == []
 
 
 def test_a_later_export_does_not_bring_them_back(any_workspace):
@@ -145,9 +154,9 @@ def test_an_unknown_id_is_refused(workspace, cli):
 def test_an_interrupted_erasure_is_finished_by_a_rerun(workspace, cli):
     fill(workspace)
     command = "erase", WHO, "--workspace", workspace.root, "--yes"
-    child = start("kill", "DELETE FROM respondents", 1, *command, module="tests.support.doomed")
-    child.communicate()
-    assert child.returncode < 0
+    with Doomed() as child:
+        child.start(*command, disaster="kill", moment="DELETE FROM respondents")
+        assert child.finish()[0] == -signal.SIGKILL
     assert files_holding(workspace.root, *SECRETS)
     assert [cli(*command).code, cli(*command).code] == [0, 0]
     assert files_holding(workspace.root, *SECRETS) == []
