@@ -66,7 +66,7 @@ def run(
             return mapping.measure(question, workspace, review_count)
 
         for number, (name, questions) in enumerate(sets.items()):
-            figures = {}
+            figures: dict[str, float] = {}
             if "mapping" in parts:
                 figures |= _pooled("mapping", questions, measure)
             if "letters" in parts:
@@ -87,7 +87,7 @@ def run(
 def _pooled(
     part: str, questions: Sequence[CodedQuestion], measure: Callable[[CodedQuestion], mapping.Scores]
 ) -> dict[str, float]:
-    pooled = defaultdict(list)
+    pooled: mapping.Scores = defaultdict(list)
     for question in questions:
         for name, values in measure(question).items():
             pooled[f"{part}.{name}"] += values
@@ -96,12 +96,12 @@ def _pooled(
 
 def _discovery(questions: Sequence[CodedQuestion], scratch: Path) -> dict[str, float]:
     """Whole numbers are counts, and are summed over the questions. Other figures are averaged."""
-    from benchmarks import discovery
+    from benchmarks.discovery import measure
 
     pooled = defaultdict(list)
     for number, question in enumerate(questions):
         console.print(f"Discovering {question.name}")
-        for name, value in discovery.measure(question, scratch / str(number)).items():
+        for name, value in measure(question, scratch / str(number)).items():
             pooled[f"discovery.{name}"].append(value)
     return {name: sum(values) if isinstance(values[0], int) else fmean(values) for name, values in pooled.items()}
 

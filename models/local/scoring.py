@@ -1,6 +1,7 @@
 """Scoring passages against the themes, before any review is taken into account."""
 
 from collections.abc import Sequence
+from functools import cached_property, partial
 from itertools import compress
 from math import ceil
 from pathlib import Path
@@ -43,7 +44,10 @@ class Scorer:
         seed: int,
     ) -> None:
         self._question = f"{brief.context_question} {brief.question.text}"
-        self.space = Space(sample, [likeness.theme_text(theme) for theme in brief.themes], embedder, seed)
+        self._make_space = partial(
+            Space, sample, [likeness.theme_text(theme) for theme in brief.themes], embedder, seed
+        )
+        self._reviewed = bool(brief.examples)
         found = np.array([len(sample) >= LEAST_SAMPLE and is_cluster(theme, brief) for theme in brief.themes])
         clustered, worded = list(compress(brief.themes, found)), list(compress(brief.themes, ~found))
         self._found = found
@@ -58,6 +62,10 @@ class Scorer:
             )
         self.scale = teacher.SCALE if self.student else likeness.SCALE
 
+    @cached_property
+    def space(self) -> Space:
+        return self._make_space()
+
     def read(self, passages: Sequence[Passage]) -> list[Reading]:
         split = [with_points(statements_of(passage)) for passage in passages]
         statements = [statement for group in split for statement in group]
@@ -67,10 +75,13 @@ class Scorer:
         return [self._reading(*row) for row in zip(passages, split, scores, features, strict=True)]
 
     def _score(self, statements: Sequence[Statement]) -> tuple[Matrix, Matrix]:
-        placed = self.space.place(statements)
         odds = np.empty((len(statements), len(self._found)))
         if self._clusters:
             odds[:, self._found] = self._clusters.log_odds(statements)
+        if not self.likeness and not self._reviewed:
+            # Features take most of the time, and nothing would use them.
+            return self.scale.scores(odds), odds[:, :0]
+        placed = self.space.place(statements)
         if self.likeness:
             worded = self.likeness.log_odds(placed)[:, ~self._found]
             if self.student:
@@ -92,6 +103,6 @@ class Scorer:
         mostly_other = False
         if len(passage.text) > READ_WHOLE:
             covered = [bool(choose(chances)[0]) for chances in expit(self.scale.log_odds(scores))]
-            mostly_other = np.average(covered, weights=[len(statement.text) for statement in statements]) < 0.5
+            mostly_other = float(np.average(covered, weights=[len(s.text) for s in statements])) < 0.5
         reserved = [_LIKELY if flag else _UNLIKELY for flag in (mostly_other, bare)]
         return Reading(np.hstack([scores, np.tile(reserved, (len(scores), 1))]), features)

@@ -47,11 +47,12 @@ class Student:
     ) -> None:
         """`complete` says that these are all the themes, so that most statements should have one of them."""
         rows, columns = np.nonzero(worth_judging(likeness, budget))
-        pairs = [(sample.statements[r].text, hypothesis(themes[c])) for r, c in zip(rows, columns, strict=True)]
+        chosen = list(zip(rows.tolist(), columns.tolist(), strict=True))
+        pairs = [(sample.statements[r].text, hypothesis(themes[c])) for r, c in chosen]
         verdicts = entailment(model, pairs, folder)
         self._rows = {statement.text: row for row, statement in enumerate(sample.statements)}
         self._verdicts = np.full(likeness.shape, np.nan)
-        for row, column, verdict in zip(rows, columns, verdicts, strict=True):
+        for (row, column), verdict in zip(chosen, verdicts, strict=True):
             self._verdicts[self._rows[sample.statements[row].text], column] = verdict
 
         # Starting from a slope of 1 keeps the line sensible when there are few verdicts.
