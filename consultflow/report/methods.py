@@ -18,6 +18,7 @@ _ENGINES = {
     "local": "The local engine uses small models on the analyst's own machine. It is less accurate than a large "
     "language model, and its draft theme names are sentences taken from the answers.",
     "llm": "The llm engine asks a large language model to read each answer.",
+    "imported": "An imported mapping was made by another tool, and is reported as that tool gave it.",
 }
 _SOURCES = {"discovered": "found in the answers", "given": "given in a file", "edited": "edited by the team"}
 
@@ -43,8 +44,8 @@ def methods(results: Results) -> dict[str, str]:
         "Who the figures describe": "Respondents are self-selected and are not a sample of the public. "
         "The figures describe the people who responded, and say nothing of how common a view is among others. "
         "Someone who does not raise a point may still agree with it.",
-        "How answers were analysed": f"Each free-text answer was matched to any number of themes by consultflow "
-        f"{__version__}. Engine: {engines(standings)}. "
+        "How answers were analysed": "Each free-text answer was matched to any number of themes. "
+        f"Software: consultflow {__version__}. Engine: {engines(standings)}. "
         + " ".join(_ENGINES[name] for name in used if name in _ENGINES),
         "How much people checked": _checking(standings),
         "Bases": "A theme's share is of the answers that were mapped or reviewed. Blank, failed and excluded answers "

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,8 @@ QUOTES = 3
 LONGEST = 420
 """Characters. From a longer answer, the passage nearest to the theme is quoted."""
 _CANDIDATES = 120
+_READING = 100_000
+"""Bytes of candidates for one theme, so that 50-page submissions cost little more than short answers."""
 _COMFORTABLE = 70
 """Characters. Shorter answers seldom say enough to stand alone."""
 _WORDS = HashingVectorizer(stop_words="english", alternate_sign=False, norm=None, n_features=2**16)
@@ -53,43 +56,29 @@ def _candidates(answers: pl.DataFrame, theme: Theme) -> pl.DataFrame:
         .sort("alone", "example", "checked", "confidence", descending=True, nulls_last=True, maintain_order=True)
         .filter(pl.col("alone") | pl.col("campaign").is_first_distinct())
     )
-    return likely.filter(pl.col("text").is_first_distinct()).head(_CANDIDATES)
+    likely = likely.filter(pl.col("text").is_first_distinct()).head(_CANDIDATES)
+    within_reach = pl.col("text").str.len_bytes().cum_sum() <= _READING
+    return likely.filter(within_reach | (pl.int_range(pl.len()) < 3 * QUOTES))
 
 
 def _for_theme(
     candidates: pl.DataFrame, theme: Theme, used: set[str], clean: Callable[[str], str]
 ) -> tuple[Quote, ...]:
-    wording = f"{theme.name} {theme.description}"
+    """Take the best passage, then the best that is unlike those taken (maximal marginal relevance)."""
     rows = [row for row in candidates.to_dicts() if row["text"] not in used and not is_non_answer(row["text"])]
     if not rows:
         return ()
     passages = [_passages(row["text"]) for row in rows]
     owners = np.repeat(np.arange(len(rows)), [len(found) for found in passages])
     texts = [passage for found in passages for passage in found]
+    wording = f"{theme.name} {theme.description}"
     vectors = TfidfTransformer(sublinear_tf=True).fit_transform(_WORDS.transform([*texts, wording]))
     vectors, aim = vectors[:-1], vectors[-1].toarray().ravel()
     # A long answer has many passages, and must not outweigh the short ones in what is typical.
     typical = _scaled(vectors @ (vectors.T @ (1 / np.bincount(owners)[owners])))
     relevance = typical if theme.key == OTHER else (typical + _scaled(vectors @ aim)) / 2
-    merit = np.array(
-        [
-            0.25 * row["example"]
-            + 0.1 * row["checked"]
-            + 0.1 * bool(row["evidence_rich"])
-            + 0.3 * (row["confidence"] or 0)
-            - 0.12 * (len(row["final"]) - 1)
-            - 2.0 * (not row["alone"])
-            for row in rows
-        ]
-    )
-    fullness = np.array([min(len(text) / _COMFORTABLE, 1) for text in texts])
-    # The local engine words its themes with respondents' sentences, and to show one again would add nothing.
-    seen = [words.rstrip(".").casefold() for words in re.findall("“([^”]{20,})”", wording)]
-    repeats = np.array(
-        [t.rstrip(".").casefold() in wording.casefold() or any(s in t.casefold() for s in seen) for t in texts]
-    )
-    private = np.array([mask(text) != text for text in texts])
-    score = 0.6 * relevance + merit[owners] + 0.5 * fullness - 0.4 * repeats - private
+    merit = np.array([_merit(row) for row in rows])
+    score = 0.6 * relevance + merit[owners] + np.array([_worth(text, wording) for text in texts])
 
     quotes: list[Quote] = []
     likeness = np.zeros(len(texts))
@@ -101,6 +90,21 @@ def _for_theme(
         likeness = np.maximum(likeness, (vectors @ vectors[best].T).toarray().ravel())
         score[owners == owners[best]] = -np.inf
     return tuple(quotes)
+
+
+def _merit(answer: dict[str, Any]) -> float:
+    """How sure it is that the answer makes this point, in its author's own words, and little else."""
+    sure = 0.25 * answer["example"] + 0.1 * answer["checked"] + 0.3 * (answer["confidence"] or 0)
+    distracting = 0.12 * (len(answer["final"]) - 1) + 2.0 * (not answer["alone"])
+    return float(sure + 0.1 * bool(answer["evidence_rich"]) - distracting)
+
+
+def _worth(passage: str, wording: str) -> float:
+    """Whether a passage stands alone, adds to the theme's wording, and is free of contact details."""
+    words, wording = passage.rstrip(".").casefold(), wording.casefold()
+    # The local engine words its themes with respondents' sentences, and to show one again would add nothing.
+    repeats = words in wording or any(seen.rstrip(".") in words for seen in re.findall("“([^”]{20,})”", wording))
+    return 0.5 * min(len(passage) / _COMFORTABLE, 1) - 0.4 * repeats - (mask(passage) != passage)
 
 
 def _quote(answer: str, passage: str, respondent_id: str, clean: Callable[[str], str]) -> Quote:

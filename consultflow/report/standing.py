@@ -105,7 +105,10 @@ def notices(standings: Sequence[Standing]) -> list[Notice]:
         text = "The themes have changed since these answers were mapped. The figures are for the earlier version."
         found.append(Notice("Out of date", text + which(stale), serious=True))
     if drafts := [s for s in standings if s.theme_set and not s.signed_off]:
-        found.append(Notice("Draft", f"These results use {DRAFT_NOTICE}.{which(drafts)}"))
+        text = f"These results use {DRAFT_NOTICE}.{which(drafts)}"
+        if any(s.theme_set and named_locally(s.theme_set) for s in drafts):
+            text += " Each name is one respondent’s sentence."
+        found.append(Notice("Draft", text))
     if simulated := [s for s in standings if s.simulated]:
         text = "Simulated reviews feed the final counts, corrected shares and evaluation. They show the method only."
         found.append(Notice("Simulated reviews", text + which(simulated)))
@@ -113,6 +116,11 @@ def notices(standings: Sequence[Standing]) -> list[Notice]:
         text = f"The engine’s work is {UNCHECKED}, so treat the counts as a first guide."
         found.append(Notice("Not checked", text + which(unchecked)))
     return found
+
+
+def named_locally(theme_set: ThemeSet) -> bool:
+    """The local engine words its themes with sentences from the answers."""
+    return theme_set.origin == "discovered" and theme_set.author.startswith("local")
 
 
 def engines(standings: Sequence[Standing]) -> str:

@@ -7,6 +7,7 @@ import polars as pl
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from consultflow.data.records import Theme, ThemeSet
+from consultflow.report.standing import named_locally
 
 _RUN = 8
 """So many words in a row, found in an answer, are taken to be quoted from it."""
@@ -23,7 +24,7 @@ def barred_wording(themes: Sequence[Theme], history: Sequence[ThemeSet], answers
     copied = {
         wording
         for version in history
-        if version.origin == "discovered" and version.author.startswith("local")
+        if named_locally(version)
         for theme in (*version.themes, *version.longlist)
         for wording in (theme.name, theme.description)
     }

@@ -50,6 +50,7 @@ def response_sheet(coded: Coded, standing: Standing, choices: pl.DataFrame, aske
         rows.select(*leading, pl.exclude(*leading, *unused))
         .rename({"themes": "engine_themes"})
         .with_columns(coded.table.select("submitted_at", "may_quote"))
+        .with_columns(cs.boolean().replace_strict({True: "yes", False: "no"}, return_dtype=pl.String))
         .join(choices.select("respondent_id", *picks), on="respondent_id", how="left", maintain_order="left")
     )
     return f"{coded.question.id} responses", frame

@@ -61,7 +61,7 @@ def test_every_count_is_given_without_campaigns_too(consultation):
     assert "Theme A 67% 130 61% 100" in text
     assert "Oppose 57% 114 49% 84" in text
     assert "Campaign 1 30 of 195 answers Theme A" in text
-    assert "Theme A 31% of these have both Theme B 44% of these have both 21% 40 24% 40" in text
+    assert "Theme A (31% of these have both) Theme B (44% of these have both) 21% 40 24% 40" in text
 
 
 def test_a_multi_select_counts_people_and_not_ticks(workspace):
@@ -168,7 +168,7 @@ def test_the_workbook_holds_answers_counts_crosstabs_and_the_codebook(consultati
     book = sheets(write_analyst_workbook(consultation))
     answer = book["q1 responses"][30]
     assert (answer["respondent_id"], answer["final_names"]) == ("ANON-0030", "Theme A\nTheme B")
-    assert answer["d1: Choose for d1"] == "North"
+    assert (answer["d1: Choose for d1"], answer["may_quote"]) == ("North", "no")
     assert len(book["q1 responses"]) == 200
     assert [row["key"] for row in book["Themes"]] == ["A", "B", "C", "OTHER", "NO_REASON"]
     assert book["Themes"][1]["corrected_share"] > book["Themes"][1]["engine_share"]
