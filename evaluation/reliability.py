@@ -55,11 +55,11 @@ def disagreement(first: Flags, second: Flags) -> tuple[float, float]:
         return 0.0, 0.0
     observed = _masi((first & second).sum(axis=1), first.sum(axis=1), second.sum(axis=1)).sum()
     sets, counts = np.unique(np.vstack([first, second]), axis=0, return_counts=True)
-    members, sizes = sets.astype(np.float32), sets.sum(axis=1)
+    members, sizes = sets.astype(np.float64), sets.sum(axis=1)
     between_all = 0.0
     for start in range(0, len(sets), _SETS_AT_ONCE):
         block = slice(start, start + _SETS_AT_ONCE)
-        between_all += counts[block] @ _masi(members[block] @ members.T, sizes[block, None], sizes) @ counts
+        between_all += float(counts[block] @ _masi(members[block] @ members.T, sizes[block, None], sizes) @ counts)
     return float(observed), float(between_all / (2 * (2 * len(first) - 1)))
 
 

@@ -74,4 +74,4 @@ def distribution(estimate: Estimate) -> Figures:
 
 
 def _per_row(part: Numbers, whole: Numbers) -> Numbers:
-    return np.divide(part, whole, out=np.full(len(part), np.nan), where=whole > 0)
+    return np.where(whole > 0, part / np.maximum(whole, 1), np.nan)

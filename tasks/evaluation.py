@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from consultflow.evaluation.answers import answers_of, keys_of, random_reviews
 from consultflow.evaluation.figures import Figures
 from consultflow.evaluation.labels import Labels, labels_of
 from consultflow.evaluation.summary import summarise
-from consultflow.settings import Settings, build_settings
+from consultflow.settings import build_settings
 from consultflow.settings.evaluation import EvaluationSettings
 from consultflow.tasks.sampling import lateness
 
@@ -54,8 +55,10 @@ def evaluate_workspace(workspace: Workspace, settings: EvaluationSettings | None
     return result
 
 
-def settings_with(settings: Settings, options: Mapping[str, Any]) -> EvaluationSettings:
-    return build_settings({"evaluation": settings.evaluation.model_dump() | dict(options)}).evaluation
+def with_options(workspace: Workspace, options: Mapping[str, Any]) -> Workspace:
+    """The workspace under changed [evaluation] settings, which it does not remember."""
+    changed = build_settings({"evaluation": workspace.settings.evaluation.model_dump() | dict(options)}).evaluation
+    return replace(workspace, settings=workspace.settings.model_copy(update={"evaluation": changed}))
 
 
 def open_questions(workspace: Workspace) -> list[Question]:

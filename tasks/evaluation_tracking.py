@@ -24,7 +24,7 @@ def log_evaluation(run: Run, result: Figures) -> None:
     result = _without_wording(result)
     mapped = [question for question in result["questions"].values() if question["engine"]]
     how = {f"mapping.{name}": ", ".join(sorted({str(q[name]) for q in mapped})) for name in _IDENTITY if mapped}
-    run.log(how | {f"method.{name}": value for name, value in result["method"].items()})
+    run.log(how)
     log_figures(run, "evaluation", result | {"gate": {gate["gate"]: gate["passed"] for gate in result["gates"]}})
     with TemporaryDirectory() as folder:
         for name, frame in evaluation_tables(result).items():
@@ -41,7 +41,8 @@ def log_figures(run: Run, name: str, figures: Figures) -> None:
     Figures from simulated reviews go under `simulated.`, so that no chart or query can mix them with measurements.
     """
     prefix = "simulated." * bool(figures.get("simulated")) + name
-    run.log(metrics=dict(metrics(figures, prefix)))
+    # The UI's compare view opens on the first metric that was logged.
+    run.log(metrics={f"{prefix}.f1": figures.get("f1")} | dict(metrics(figures, prefix)))
     for question_id, question in figures["questions"].items():
         with run.child(question_id) as child:
             child.log(metrics=dict(metrics(question, prefix)))

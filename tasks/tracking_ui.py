@@ -6,7 +6,7 @@ import sys
 
 from consultflow.data.workspace import Workspace
 from consultflow.errors import InputError
-from consultflow.tasks.tracking import tracking_uri
+from consultflow.tasks.tracking import EXPERIMENT, tracking_uri
 
 _HOST = "127.0.0.1"
 
@@ -26,3 +26,13 @@ def ui_command(workspace: Workspace, port: int) -> tuple[list[str], dict[str, st
     # A database URL may hold a password, which the process list would show. Job runners only use memory here.
     settings = {"MLFLOW_BACKEND_STORE_URI": tracking_uri(workspace), "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     return command, os.environ | settings
+
+
+def runs_page(workspace: Workspace, port: int) -> str:
+    """The table of runs. The UI's front page opens on traces, of which there are none."""
+    from mlflow import MlflowClient
+
+    name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or EXPERIMENT
+    experiment = MlflowClient(tracking_uri(workspace)).get_experiment_by_name(name)
+    page = f"#/experiments/{experiment.experiment_id}/runs?workflowType=machine_learning" if experiment else ""
+    return f"http://{_HOST}:{port}/{page}"

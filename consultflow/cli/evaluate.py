@@ -127,15 +127,15 @@ def mlflow(
     """Open MLflow's UI on the workspace's runs, for this machine only."""
     from consultflow.data.workspace import Workspace
     from consultflow.tasks.tracking import tracking_uri
-    from consultflow.tasks.tracking_ui import ui_command
+    from consultflow.tasks.tracking_ui import runs_page, ui_command
 
     opened = Workspace.open(workspace)
     if tracking_uri(opened).startswith("http"):
         print("Runs go to the server in MLFLOW_TRACKING_URI, which has its own UI. Open that address.")
         return
     command, environment = ui_command(opened, port)
-    print(f"MLflow will be at http://127.0.0.1:{port} in a few seconds. Tick two runs and choose Compare.")
-    print("Ctrl+C stops it.", flush=True)
+    print(f"In a few seconds, open {runs_page(opened, port)}")
+    print("Tick two runs and choose Compare. Ctrl+C stops the server.", flush=True)
     os.execve(sys.executable, command, environment)
 
 
@@ -163,11 +163,11 @@ def _evaluate_table(path: Path, config: Path | None, options: dict[str, Any], ht
 def _evaluate_workspace(root: Path, config: Path | None, options: dict[str, Any], as_json: bool) -> None:
     from consultflow.cli.evaluation_text import show_evaluation
     from consultflow.data.workspace import Workspace
-    from consultflow.tasks.evaluation import group_columns, open_questions, result_path, settings_with
+    from consultflow.tasks.evaluation import group_columns, open_questions, result_path, with_options
 
     opened = Workspace.open(root, config)
     open_questions(opened)
-    group_columns(opened, settings_with(opened.settings, options))
+    group_columns(opened, with_options(opened, options).settings.evaluation)
 
     from consultflow.flows.evaluate import evaluate as evaluate_flow
 

@@ -70,7 +70,7 @@ def _ranks(result: Figures) -> str:
 def _changes(result: Figures) -> str:
     added, removed = result["added"], result["removed"]
     lean = "low" if added > removed else "high"
-    clear = abs(added - removed) > 2 * (added + removed) ** 0.5
+    clear = bool(abs(added - removed) > 2 * (added + removed) ** 0.5)
     problems = [f"{i} {key}" for i, q in result["questions"].items() for key, t in q["themes"].items() if t["problems"]]
     listed = ", ".join(problems[:8]) + f" and {len(problems) - 8} more" * (len(problems) > 8)
     return (

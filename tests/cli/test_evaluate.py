@@ -110,6 +110,7 @@ def test_a_workspace_is_evaluated_tracked_and_reported(cli, mapped):
     logged = runs["evaluate"].data.metrics
     assert (runs["evaluate"].info.status, logged["evaluation.f1"]) == ("FAILED", pytest.approx(2 / 3))
     assert {"evaluation.f1_low", "evaluation.equality.d1.groups.g1.changed", "evaluation.time.median"} < logged.keys()
+    assert runs["evaluate"].data.params["evaluation.min_f1"] == "0.9"
     assert runs["q1"].data.metrics["evaluation.shares.A.corrected"] == 1
     files = [path for path in (mapped.root / "mlflow-artifacts").rglob("*") if path.is_file()]
     assert {"evaluation.json", "rank_movement.csv", "shares_q1.svg"} < {path.name for path in files}
