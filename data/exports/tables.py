@@ -26,9 +26,9 @@ _ESCAPED = re.compile(r"_(?=x[0-9A-Fa-f]{4})|[\x00-\x08\x0b-\x1f\ufffe\uffff]|\A
 
 class _Sheet(Worksheet):  # type: ignore[misc]
     @staticmethod
-    def _escape_control_characters(data: str) -> str:
+    def _escape_control_characters(data: object) -> str:
         """The library's own misses overlapping escapes such as _x0041_x0042_, and writes text in <r> tags as markup."""
-        return _ESCAPED.sub(lambda match: f"_x{ord(match[0]):04X}_", data)
+        return _ESCAPED.sub(lambda match: f"_x{ord(match[0]):04X}_", str(data))
 
 
 def write_table(frame: pl.DataFrame, path: Path, *, bom: bool = False) -> None:

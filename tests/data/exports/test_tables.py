@@ -113,3 +113,8 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, name):
 def test_an_unknown_format_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"\.csv or \.xlsx"):
         write_table(pl.DataFrame({"a": [1]}), tmp_path / "table.txt")
+
+
+def test_a_workbook_keeps_true_and_false(tmp_path):
+    write_table(pl.DataFrame({"flag": [True, False]}), tmp_path / "flags.xlsx")
+    assert list(openpyxl.load_workbook(tmp_path / "flags.xlsx").active.values) == [("flag",), (True,), (False,)]
