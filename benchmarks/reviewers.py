@@ -30,9 +30,7 @@ from consultflow.data.store import intake, mappings, people, queues, responses, 
 from consultflow.data.store.tables.core import reviews
 from consultflow.data.workspace import Workspace
 
-TOPICS = (
-    ["fares", "parking", "shops", "air", "safety", "cycling", "noise", "buses", "trains", "jobs", "carers", "schools", "hospitals", "roads", "lighting"]
-)
+TOPICS = ("fares", "parking", "shops", "air", "safety", "cycling", "noise", "buses", "trains", "jobs", "roads", "parks")
 KEYS = [f"T{n + 1:02}" for n in range(len(TOPICS))]
 GROUPS = {"d1": ("Under 25", "25 to 44", "45 to 64", "65 or over"), "d2": ("North", "South", "East", "West")}
 PHASES = ("single", "single", "single", "double", "blind")
@@ -49,7 +47,7 @@ class Browser:
 
     def send(self, path: str, form: dict[str, Any] | None = None, follow: bool = True) -> None:
         headers = {"Cookie": self.cookie, "Content-Type": "application/x-www-form-urlencoded"}
-        self.connection.request("POST" if form else "GET", path, form and urlencode(form, doseq=True), headers)
+        self.connection.request("POST" if form else "GET", path, urlencode(form or {}, doseq=True) or None, headers)
         reply = self.connection.getresponse()
         self.path, self.html = path, reply.read().decode()
         self.cookie = reply.getheader("Set-Cookie", self.cookie).partition(";")[0]

@@ -147,6 +147,20 @@ def longlist_homes(history: Sequence[ThemeSet]) -> dict[str, list[Theme]]:
     return {entry.key: [theme for theme, keys in held if entry.key in keys] for entry in latest.longlist}
 
 
+def within_parents(themes: Sequence[Theme], history: Sequence[ThemeSet]) -> tuple[Theme, ...]:
+    """Scale down the estimates of a fresh split's parts, where together they exceed the theme that was split."""
+    limits = {(theme.key,): theme.estimate for version in history[-1:] for theme in version.themes}
+
+    def scaled(theme: Theme) -> Theme:
+        limit = limits.get(theme.sources) if theme.origin == "split" else None
+        total = sum(part.estimate or 0 for part in themes if part.sources == theme.sources)
+        if limit is None or total <= limit:
+            return theme
+        return replace(theme, estimate=round((theme.estimate or 0) * limit / total))
+
+    return tuple(map(scaled, themes))
+
+
 def _copy(draft: Draft, version: ThemeSet, note: str) -> Draft:
     return replace(draft, themes=version.themes, longlist=version.longlist, notes=(*draft.notes, note))
 

@@ -79,7 +79,7 @@ def find_gaps(
         rows = np.flatnonzero(labels == label)
         centre = unit(vectors[rows].mean(axis=0, keepdims=True))[0]
         rows = rows[np.argsort(-(vectors[rows] @ centre), kind="stable")]
-        members = tuple(leftovers[n] for n in rows)
+        members = tuple(leftovers[int(n)] for n in rows)
         name = next((member.notes[0] for member in members if member.notes), points[rows[0]])
         matches = _match(centre, spare, unlisted), _match(centre, shortlist, listed)
         gaps.append(Gap(name, members, tuple(points[n] for n in rows), *matches))

@@ -92,9 +92,10 @@ def import_themes(workspace: Workspace, path: Path, author: str, *, dry_run: boo
 def _illustrated(workspace: Workspace, draft: Draft, planned: ThemeSet) -> ThemeSet:
     known = {key for version in draft.history for key in version.keys}
     bare = [t.key for t in planned.themes if t.key not in known and t.origin in ("added", "split") and not t.examples]
-    return (
-        replace(planned, themes=illustrate(workspace, planned.question_id, planned.themes, bare)) if bare else planned
-    )
+    if not bare:
+        return planned
+    illustrated = illustrate(workspace, planned.question_id, planned.themes, bare)
+    return replace(planned, themes=theme_edits.within_parents(illustrated, draft.history))
 
 
 def _save(workspace: Workspace, theme_set: ThemeSet) -> ThemeSet:

@@ -78,7 +78,7 @@ class Site:
             themes.latest(store, question.id),
             themes.in_force(store, question.id),
             run,
-            run and themes.get(store, question.id, run.theme_version),
+            themes.get(store, question.id, run.theme_version) if run else None,
             self._tally(question.id, run and run.id, stamp),
             *changes.reviewed(store, question.id),
         )

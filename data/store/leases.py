@@ -5,7 +5,19 @@ from datetime import datetime, timedelta
 from functools import cache
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Select, and_, bindparam, delete, exists, func, insert, select, update
+from sqlalchemy import (
+    BindParameter,
+    ColumnElement,
+    Select,
+    and_,
+    bindparam,
+    delete,
+    exists,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from consultflow.data.records import Phase, Review, now
 from consultflow.data.store import audit, queues
@@ -54,14 +66,16 @@ class Item:
 
 
 # Statements are built once: on the path of every save, building costs more than running.
-_Q, _WHO, _NOW = bindparam("q"), bindparam("who"), bindparam("now")
+_Q: BindParameter[str] = bindparam("q")
+_WHO: BindParameter[str] = bindparam("who")
+_NOW: BindParameter[datetime] = bindparam("now")
 _MINE = and_(leases.c.reviewer == _WHO, leases.c.question_id == _Q, leases.c.phase == bindparam("queue"))
 _THIS_ITEM = and_(
     items.c.question_id == _Q, items.c.phase == bindparam("queue"), items.c.respondent_id == bindparam("r")
 )
 _GET = select(leases).where(leases.c.id == bindparam("lease"), leases.c.reviewer == _WHO)
 _HELD = select(leases).where(_MINE, leases.c.state == "open")
-_RUN = select(mapping_runs.c.id, mapping_runs.c.theme_version).where(
+_RUN = select(mapping_runs.c.id, mapping_runs.c.theme_version, mapping_runs.c.engine, mapping_runs.c.model).where(
     mapping_runs.c.question_id == _Q, mapping_runs.c.current
 )
 _INSERT = insert(leases).returning(*leases.c)
@@ -94,6 +108,15 @@ def item(store: Store, lease: Lease) -> Item:
         raise ConflictError("This response has changed since you were given it. Go back to the queue for the next one.")
     current = row.support_for == queues.support_label(lease.key, lease.theme_version)
     return Item(row.text or "", row.context, row.support if current else None, row.previous, row.saved)
+
+
+def suggester(store: Store, lease: Lease) -> dict[str, str] | None:
+    """The engine and model behind a lease's suggestions, without loading the run's training examples."""
+    if lease.suggested is None:
+        return None
+    with store.read() as connection:
+        run = connection.execute(_RUN, {"q": lease.question_id}).one()
+    return {"engine": run.engine, "model": run.model}
 
 
 def take(store: Store, question_id: str, phase: Phase, reviewer: str, minutes: float) -> Lease | None:

@@ -47,6 +47,7 @@ def test_new_and_split_themes_get_examples_at_once(drafting):
     late, early = (theme.examples for theme in latest(drafting).themes if theme.origin == "split")
     assert (late[0], early[0]) == ("R3", "R7")
     assert not set(late) & set(early)
+    assert sum(theme.estimate for theme in latest(drafting).themes if theme.origin == "split") == 2
 
 
 def test_more_examples_go_beyond_the_themes_own(drafting):

@@ -7,7 +7,7 @@ from fastapi import APIRouter, HTTPException
 from starlette.responses import Response
 
 from consultflow.data.records import NO_REASON, ThemeSet
-from consultflow.data.store import leases, mappings, reviews, themes
+from consultflow.data.store import leases, reviews, themes
 from consultflow.data.store.leases import Item, Lease
 from consultflow.errors import ConflictError
 from consultflow.models.support import support_by_words
@@ -72,7 +72,6 @@ def _page(visit: Visit, lease: Lease, status: int = 200, **entered: Any) -> Resp
     agreed = set.intersection(*(set(opinion["themes"]) for opinion in opinions)) if opinions else set()
     # The sample size is worked out from the engine's answers, so even that stays off a blind page.
     progress, simulated = (None, False) if lease.phase == "blind" else site.recent_progress(question)
-    run = None if lease.suggested is None else mappings.current_run(site.store, question.id)
     shown = {"ticked": lease.chosen or lease.suggested or agreed, "note": lease.note} | entered
     return visit.page(
         "review.html",
@@ -84,7 +83,7 @@ def _page(visit: Visit, lease: Lease, status: int = 200, **entered: Any) -> Resp
         theme_set=theme_set,
         pieces=_highlighted(visit, lease, item, theme_set),
         opinions=opinions,
-        run=run,
+        run=leases.suggester(site.store, lease),
         progress=progress,
         simulated=simulated,
         longest_note=LONGEST_NOTE,
