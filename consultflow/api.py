@@ -116,7 +116,7 @@ def _as_file(table: Table, spare: Path) -> Path:
         return Path(table).resolve()
     if not isinstance(table, pl.DataFrame):
         # A named index is usually the respondent id. Going through text copes with columns of mixed types.
-        flat = table.reset_index() if table.index.name else table
+        flat = table if table.index.name in (None, *table.columns) else table.reset_index()
         cells = flat.map(lambda cell: ";".join(map(str, cell)) or "-" if isinstance(cell, _COLLECTIONS) else cell)
         table = pl.from_pandas(cells.convert_dtypes().astype("string").rename(columns=str))
     joined = pl.selectors.list().cast(pl.List(pl.String)).list.join(";").replace("", "-")

@@ -33,6 +33,7 @@ class Lineage:
         unseen = list(self.unseen)
         if NO_REASON in chosen:
             kept.append(NO_REASON)
+            undecided.clear()
         survives = kept or any(within and within & chosen for within in self.unseen.values())
         if OTHER in chosen or (chosen and not survives):
             # A point that no theme covered may be covered by a theme added since.
@@ -53,15 +54,25 @@ def lineage(history: Sequence[ThemeSet], offered_version: int, target_version: i
         """The offered keys that imply `key`, and those that it lies within."""
         if key in offered:
             return frozenset([key]), frozenset([key])
-        if key not in derived or key in path:
+        if key in path:
             return frozenset(), None
-        parents = [trace(source, path | {key}) for source in derived[key].sources]
-        bounds = [within for _, within in parents if within is not None]
-        within = frozenset[str]().union(*bounds) if bounds and len(bounds) == len(parents) else None
-        implied = frozenset[str]().union(*(implying for implying, _ in parents))
-        return (implied if derived[key].origin == "merged" else frozenset()), within
+        path |= {key}
+        if theme := derived.get(key):
+            parents = [trace(source, path) for source in theme.sources]
+            implied = _union(i for i, _ in parents) if theme.origin == "merged" else frozenset()
+            bounded = all(within is not None for _, within in parents)
+            if within_parents := _union(within for _, within in parents):
+                return implied, within_parents if bounded else None
+        # A restored theme is known by what it had been split or merged into.
+        heirs = [(heir, *trace(heir.key, path)) for heir in derived.values() if key in heir.sources]
+        implied = _union(implying for heir, implying, _ in heirs if heir.origin == "split")
+        return implied, _union(within for _, _, within in heirs) or None
 
     traced = {key: trace(key, frozenset()) for key in versions[target_version].keys}
     same = {key: implying for key, (implying, within) in traced.items() if implying == within}
     unseen = {key: within for key, (_, within) in traced.items() if key not in same}
     return Lineage(same, unseen, {key: traced[key][0] for key in unseen})
+
+
+def _union(sets: Iterable[frozenset[str] | None]) -> frozenset[str]:
+    return frozenset(key for keys in sets for key in keys or ())

@@ -66,10 +66,12 @@ class Workspace:
         if not (root / MARKER).is_file():
             raise StoreError(f"{root} is not a workspace. Make one: consultflow ingest FILE --workspace {root}")
         settings, text = gather_settings(root, config, overrides)
+        workspace = cls(root, settings)
         if (config or overrides) and text != gather_settings(root)[1]:
-            with replacing(root / SETTINGS) as draft:
+            # A run in progress reads the settings again at each stage, so they must not change under it.
+            with workspace.exclusive(), replacing(root / SETTINGS) as draft:
                 draft.write_text(text, encoding="utf-8")
-        return cls(root, settings)
+        return workspace
 
     @property
     def output(self) -> Path:

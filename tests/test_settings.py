@@ -1,7 +1,9 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from consultflow.data.workspace import Workspace
-from consultflow.errors import SettingsError
+from consultflow.errors import ConflictError, SettingsError
 
 
 def test_flags_beat_the_config_which_beats_the_workspace_and_the_environment(tmp_path, monkeypatch):
@@ -32,3 +34,9 @@ def test_comments_in_the_workspaces_settings_survive_a_flag(workspace):
 
 def test_a_workspace_is_private_to_its_owner(workspace):
     assert workspace.root.stat().st_mode & 0o077 == 0
+
+
+def test_settings_do_not_change_under_a_run_in_progress(workspace):
+    with workspace.exclusive(), ThreadPoolExecutor() as elsewhere, pytest.raises(ConflictError):
+        elsewhere.submit(Workspace.open, workspace.root, overrides={"engine": "llm"}).result()
+    assert Workspace.open(workspace.root).settings.engine_name == "local"

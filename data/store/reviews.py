@@ -31,7 +31,7 @@ SCHEMA = {
     "saved_at": UTC_TIME,
     "seconds": pl.Float64,
 }
-_SAME_VERDICT = ("key", "themes", "theme_version", "phase", "draw", "note")
+_SAME_VERDICT = ("key", "themes", "theme_version", "phase", "note")
 
 
 def add(store: Store, batch: Sequence[Review]) -> int:
@@ -45,8 +45,8 @@ def add(store: Store, batch: Sequence[Review]) -> int:
                 raise InputError(f"Respondent {review.respondent_id!r} has no answer to {review.question_id}.")
             suggested = None if review.suggested is None else ";".join(sorted(review.suggested))
             row = asdict(review) | {"key": key, "themes": ";".join(sorted(set(review.themes))), "suggested": suggested}
-            own = select(reviews).filter_by(**which, reviewer=review.reviewer).order_by(reviews.c.id.desc()).limit(1)
-            last = connection.execute(own).mappings().first()
+            own = select(reviews).filter_by(**which, reviewer=review.reviewer, draw=review.draw)
+            last = connection.execute(own.order_by(reviews.c.id.desc()).limit(1)).mappings().first()
             if last is None or any(last[name] != row[name] for name in _SAME_VERDICT):
                 connection.execute(insert(reviews), row)
                 added += 1
@@ -58,6 +58,7 @@ def load(
 ) -> pl.DataFrame:
     """Each reviewer's latest review of each response, in the order that they first reviewed it.
 
+    A targeted correction does not replace the same person's random review, which would bias the sample.
     Reviews of an answer that has since changed are left out. `themes` and `suggested` are lists, carried to
     `theme_version`; `unseen` and `undecided` are as in `Carried`.
     """
@@ -66,7 +67,7 @@ def load(
     query = query.where(reviews.c.question_id == question_id).order_by(reviews.c.id)
     if respondent_ids is not None:
         query = query.where(reviews.c.respondent_id.in_(list(respondent_ids)))
-    latest = store.frame(query, SCHEMA).group_by("respondent_id", "reviewer", maintain_order=True).last()
+    latest = store.frame(query, SCHEMA).group_by("respondent_id", "reviewer", "draw", maintain_order=True).last()
 
     descent = cache(partial(lineage, themes.history(store, question_id) if latest.height else []))
     carry = cache(lambda keys, version: descent(version, theme_version).carry(filter(None, keys.split(";"))))
@@ -82,6 +83,6 @@ def load(
 
 
 def verdicts(loaded: pl.DataFrame) -> pl.DataFrame:
-    """The review that stands for each response: the latest that settled it, otherwise the first reviewer's."""
-    settled = loaded.filter(pl.col("phase") == "settled").sort("id", descending=True)
-    return pl.concat([settled, loaded]).unique("respondent_id", keep="first", maintain_order=True)
+    """The review that stands for each response: the latest to settle or correct it, otherwise the first."""
+    corrections = loaded.filter((pl.col("phase") == "settled") | (pl.col("draw") == "targeted"))
+    return pl.concat([corrections.sort("id", descending=True), loaded]).unique("respondent_id", keep="first", maintain_order=True)

@@ -123,6 +123,7 @@ HALVES = [Theme(key, key, origin="split", sources=("A",)) for key in "XY"]
         ([*HALVES, "B"], "B", "X", ["B"]),
         (["A", "B", "N"], ["OTHER"], "N", ["N"]),
         (["A", "B", "N"], "A", "B;N", ["A", "N"]),
+        (["A", "B", "N"], ["NO_REASON"], "N", ["NO_REASON"]),
     ],
 )
 def test_a_review_carries_to_a_later_version(any_workspace, later, reviewed, engine, final):
@@ -144,3 +145,33 @@ def test_a_newer_store_is_refused(any_workspace):
 def test_choices_come_back_as_lists_with_skips_empty(any_workspace):
     ingest(any_workspace, q1=["one", "two"], c1=[["Yes, but", "Don’t \"know\""], None], d1=[None, None])
     assert responses.choices(any_workspace.store).rows() == [("R1", ["Yes, but", 'Don’t "know"'], []), ("R2", [], [])]
+
+
+@pytest.mark.parametrize(
+    ("between", "reviewed", "engine", "final"),
+    [
+        ([*HALVES, "B"], "X", "B", ["A"]),
+        ([*HALVES, "B"], "B", "A", ["B"]),
+        ([MERGED, "C"], "M", "A;C", ["A"]),
+        ([MERGED, "C"], "C", "A", ["C"]),
+    ],
+)
+def test_a_review_carries_back_when_a_split_or_merge_is_undone(workspace, between, reviewed, engine, final):
+    ingest(workspace, q1=["one"])
+    add_themes(workspace, "q1", "ABC")
+    add_themes(workspace, "q1", between)
+    review(workspace, "R1", reviewed, version=2)
+    add_themes(workspace, "q1", "ABC")
+    add_mappings(workspace, "q1", [engine])
+    assert table(workspace)["final"].to_list() == [final]
+
+
+@pytest.mark.parametrize("corrector", ["first", "lead"])
+def test_a_targeted_correction_changes_the_label_and_leaves_the_random_review_in_the_sample(workspace, corrector):
+    ingest(workspace, q1=["one"])
+    add_themes(workspace, "q1", "AB")
+    add_mappings(workspace, "q1", ["A"])
+    review(workspace, "R1", "A", phase="blind")
+    review(workspace, "R1", "B", reviewer=corrector, phase="doubtful", draw="targeted")
+    assert table(workspace)["final"].to_list() == [["B"]]
+    assert reviews.load(workspace.store, "q1", 1).filter(draw="random")["themes"].to_list() == [["A"]]
