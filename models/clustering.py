@@ -165,11 +165,11 @@ def _minorities(survey: _Survey, outliers: Rows, max_themes: int, *, alone: bool
 def _sides(survey: _Survey, group: Rows) -> list[Rows]:
     """The group, or its two halves if it holds opposite views of one subject."""
     shown = group[:_DESCRIBED]
-    direction = leaning.side_axis(survey.detail(shown), survey.points.sides[shown])
-    if direction is None:
+    axis = leaning.side_axis(survey.detail(shown), survey.points.sides[shown])
+    if axis is None:
         favourable = leaning.by_attitude(survey.attitudes(group))
     else:
-        favourable = survey.along(group, direction) > 0
+        favourable = survey.along(group, axis[0]) > axis[1]
     return [group] if favourable is None else [side for side in (group[favourable], group[~favourable]) if len(side)]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from consultflow.models.embedding import Embedder, Vectors, unit
+from consultflow.models.embedding import Embedder, Vectors
 from consultflow.models.words import content_words
 
 # Model-written pairs that differ in attitude alone, so that their differences teach attitude and not any subject.
@@ -49,6 +49,7 @@ The quality has improved. | The quality has declined.
 The food tasted great. | The food tasted horrible.
 """
 _RIDGE = 1.0
+_SIDE_RIDGE = 0.1
 _CLEAR = 0.2
 """A point that leans further than this, either way, has a clear attitude."""
 _SIDE_SHARE = 0.2
@@ -100,23 +101,21 @@ def by_attitude(scores: Vectors) -> NDArray[np.bool_] | None:
     return scores >= 0 if _both_ways(scores > _CLEAR, scores < -_CLEAR) else None
 
 
-def side_axis(vectors: Vectors, sides: NDArray[np.int8]) -> Vectors | None:
-    """The direction that parts a cluster's supporters from its opponents, if they say different things.
+def side_axis(vectors: Vectors, sides: NDArray[np.int8]) -> tuple[Vectors, float] | None:
+    """A direction and an offset that part a cluster's supporters from its opponents, if they say different things.
 
     People on both sides can make the same point, which must stay one theme. So each point's side is first
     predicted from the other points' wording.
     """
     if not _both_ways(sides > 0, sides < 0):
         return None
-    vectors, favours = vectors[sides != 0], sides[sides != 0] > 0
-    cosines = vectors @ vectors.T
-    # A point's nearest neighbours share its phrasing whichever side they take, so they are held out with it.
-    others = cosines < np.sort(cosines, axis=1)[:, [-min(4, len(vectors) // 3)]]
-    pro, con = (unit((others & camp).astype(np.float32) @ vectors) for camp in (favours, ~favours))
-    guesses = np.einsum("ij,ij->i", vectors, pro - con) > 0
-    if (guesses[favours].mean() + 1 - guesses[~favours].mean()) / 2 < _TELLING:
+    known, signs = vectors[sides != 0].astype(np.float64), sides[sides != 0]
+    inverse = np.linalg.inv(known @ known.T + 1 + _SIDE_RIDGE * np.eye(len(signs)))
+    weights = inverse @ signs
+    held_out = signs - weights / inverse.diagonal()  # Ridge regression's exact leave-one-out predictions.
+    if np.mean([np.mean(held_out[signs == side] * side > 0) for side in (1, -1)]) < _TELLING:
         return None
-    return unit(vectors[favours].sum(axis=0)) - unit(vectors[~favours].sum(axis=0))
+    return (weights @ known).astype(np.float32), -float(weights.sum())
 
 
 def cluster_leaning(scores: Vectors, sides: NDArray[np.int8]) -> float:

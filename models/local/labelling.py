@@ -11,6 +11,9 @@ from consultflow.models.leaning import opposed
 from consultflow.models.wording import as_name, awkwardness, discreet
 
 _SAME_POINT = 0.4
+_RELATED = 0.3
+_READABLE = 14
+"""While there are more themes than this, related ones merge too."""
 _SAME_NAME = 0.7
 _DISTINCTNESS = 0.4
 _MANY_VOICES = 40
@@ -91,7 +94,8 @@ def _condense(namer: _Namer) -> list[list[int]]:
     while len(groups) > 1:
         centres = unit(np.array([sums[group].sum(axis=0) for group in groups]))
         worded = np.array([namer.vectors[name] for name in names])
-        margins = np.maximum(centres @ centres.T - _SAME_POINT, worded @ worded.T - _SAME_NAME)
+        close = _RELATED if len(groups) > _READABLE else _SAME_POINT
+        margins = np.maximum(centres @ centres.T - close, worded @ worded.T - _SAME_NAME)
         holds = np.array([np.isin(np.arange(len(candidates)), group) for group in groups])
         margins[(holds @ clashes @ holds.T) | np.eye(len(groups), dtype=bool)] = -1
         first, second = sorted(np.unravel_index(margins.argmax(), margins.shape))
