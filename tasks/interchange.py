@@ -14,10 +14,11 @@ from consultflow.data.readers.consult import Folder
 from consultflow.data.readers.consult_mappings import Mapped
 from consultflow.data.readers.names import squash
 from consultflow.data.records import Mapping, Question, ThemeSet, digest, now
-from consultflow.data.store import coded, intake, mappings, questions, responses, reviews, themes
+from consultflow.data.store import coded, intake, mappings, questions, responses, themes
 from consultflow.data.workspace import Workspace
 from consultflow.errors import InputError, StoreError
 from consultflow.tasks.campaigns import refresh_campaigns
+from consultflow.tasks.given_themes import check_keys
 
 ENGINE = "imported"
 
@@ -119,23 +120,9 @@ def _theme_set(workspace: Workspace, question_id: str, mapped: Mapped, source: s
     given = {(theme.key, theme.name, theme.description) for theme in mapped.themes}
     if in_force and {(theme.key, theme.name.strip(), theme.description.strip()) for theme in in_force.themes} == given:
         return in_force
-    _check_keys(workspace, question_id, mapped)
+    check_keys(store, question_id, mapped.themes)
     version = themes.latest_version(store, question_id) + 1
     return themes.add(store, ThemeSet(question_id, version, mapped.themes, (), "given", source))
-
-
-def _check_keys(workspace: Workspace, question_id: str, mapped: Mapped) -> None:
-    """Reviews follow a key from version to version, so a key that changed its meaning would turn them false."""
-    history = themes.history(workspace.store, question_id)
-    if not history or reviews.load(workspace.store, question_id, history[-1].version).is_empty():
-        return
-    for theme in mapped.themes:
-        names = {squash(earlier.name) for version in history for earlier in version.themes if earlier.key == theme.key}
-        if names and squash(theme.name) not in names:
-            raise InputError(
-                f"The key {theme.key!r} names another theme in {question_id}, which people have reviewed against. "
-                "Give it the same name or a new key in the folder, or use a new workspace. Nothing was changed."
-            )
 
 
 def export_folder(workspace: Workspace, target: Path, tool: Tool, *, reviewed: bool = False) -> int:
