@@ -109,7 +109,11 @@ def erase(
     if not yes:
         typer.confirm(f"Erase respondent {respondent_id}? This cannot be undone", abort=True)
     erased = erase_respondent(opened, respondent_id)
-    print(f"Erased respondent {respondent_id}. Later exports will not bring them back.")
+    print(f"Erased respondent {respondent_id}.")
+    if respondent_id.startswith("row-"):
+        print("They are known only by row number, so an export that moves or changes that row brings them back.")
+    else:
+        print("Later exports will not bring them back.")
     if erased.reworded:
         print(f"These themes quoted them and were reworded: {', '.join(erased.reworded)}")
         print("Check their wording. The next mapping does those questions again.")
