@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from prefect import flow, get_run_logger
-from prefect.states import Completed, State
+from prefect import State, flow, get_run_logger
+from prefect.states import Completed
 
 from consultflow.data.workspace import Workspace
 from consultflow.errors import ConsultflowError

@@ -87,5 +87,5 @@ def _long(phrases: Iterable[str]) -> set[str]:
 def _occurring(phrases: set[str], texts: Iterable[str]) -> Iterator[str]:
     remaining = iter(texts)
     while phrases and (batch := [_plain(text) for text in islice(remaining, 20_000)]):
-        matches = pl.Series(batch).str.extract_many(pl.lit(list(phrases)), overlapping=True)
+        matches = pl.Series(batch).str.extract_many(list(phrases), overlapping=True)
         yield from matches.explode().drop_nulls().unique()
