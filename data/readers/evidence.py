@@ -13,19 +13,21 @@ from consultflow.data.readers.choices import fold
 
 _SAMPLE = 3_000
 _EMAIL = r"[\w.+'-]+@[\w-]+(?:\.[\w-]+)+"
+_PHONE = r"(?:\+\d{1,3}|\(?0\d)[\d ()-]{8,16}|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}"
 _POSTCODE = r"[A-Za-z]{1,2}\d[A-Za-z\d]? ?\d[A-Za-z]{2}"
 _STREET = r"(?:road|rd|street|st|lane|ln|avenue|ave|drive|dr|close|way|court|crescent|place|terrace|gardens|grove|blvd)"
 _PERSONAL = {
     "email addresses": rf"(?:[\w'. -]{{1,40}}[ <,(]+)?{_EMAIL}[>).]?(?:[,; ]+{_EMAIL})*",
     "IP addresses": r"(?:\d{1,3}\.){3}(?:\d{1,3}|[x*]+)|(?=.*(?:::|(?::.*){7}))[0-9A-Fa-f:.]{3,45}",
     "browser strings": r"(?:Mozilla|Opera|Dalvik)/\d.*",
-    "phone numbers": r"(?:\+\d{1,3}|\(?0\d)[\d ()-]{8,16}|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}",
+    "phone numbers": _PHONE,
     "postcodes": _POSTCODE,
     "National Insurance numbers": r"[A-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]",
     "postal addresses": rf"(?is)(?:flat \w+,? )?\d+\w?,? (?:[\w'.]+ ){{1,3}}{_STREET}\.?(?:\s*[,\n].{{0,60}})?"
     rf"|(?:[\w'. -]{{1,30}}[,\n]\s*){{1,4}}(?:\w+ ){{0,2}}{_POSTCODE}",
     "coordinates": r"-?\d{1,3}\.\d{4,}, ?-?\d{1,3}\.\d{4,}",
 }
+_CONTACT = re.compile(rf"(?<![\w.+'-]){_EMAIL}|(?<![\w./-])(?!\d\d-\d\d-\d)(?:{_PHONE})(?<=\d)\b")
 _NUMBER = re.compile(r"[-+£$€]?\d[\d.,:]*(?:[eE][-+]?\d+)? ?%?")
 _NOTHING = re.compile(
     r"n/?a|n\.a|nil|none|nothing(?: (?:else|further|more|to add))*|see above|\W+|"
@@ -82,10 +84,15 @@ class Evidence:
         return sum(length(answer) >= 6 for answer in self.said) > len(self.said) / 4
 
     @cached_property
-    def sentences(self) -> bool:
-        """Whether most of the different answers read as sentences. An address is as long, but mostly capitalised."""
+    def sentences(self) -> float:
+        """The share of the different answers that read as sentences. An address is as long, but mostly capitalised."""
         running = [c for c in self.cells if sum(word.islower() for word in c.split()) >= 6 and not c[0].isdigit()]
-        return len(running) > len(self.said) / 2
+        return len(running) / max(len(self.said), 1)
+
+    @cached_property
+    def contacts(self) -> bool:
+        """Whether most of the different answers have an email address or a phone number somewhere in them."""
+        return sum(bool(_CONTACT.search(cell)) for cell in self.cells) > len(self.said) / 2
 
     @cached_property
     def tokens(self) -> bool:

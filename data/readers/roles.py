@@ -108,11 +108,23 @@ def _personal(column: Column, evidence: Evidence) -> tuple[Role, str] | None:
     # "Can we contact you by email?" and "Organisation type" have a few stock answers.
     stock = evidence.share(lambda cell: is_scale_point(cell) and cell[0].isalpha()) > 0.8
     typed = wording.is_demographic(name) and not wording.mentions_birth(name) and _is_categorical(evidence)
-    if stock or typed or is_id or evidence.sentences:
+    typed = typed and (_is_short_list(evidence) or not wording.asks_for_identity(name))
+    if stock or typed or is_id or evidence.sentences > 0.5:
         return None
     if wording.is_personal(name) or wording.is_personal(column.code) or wording.requests_a_detail(name):
         return "personal", "asks for a personal detail"
+    if evidence.sentences > 0.25:
+        return None
+    if evidence.contacts and not wording.invites_text(name):
+        return "personal", "holds email addresses or phone numbers"
+    # "How should we contact you?" and "School name" may be lists to pick from.
+    if wording.asks_for_identity(name) and evidence.answered and not _is_short_list(evidence):
+        return "personal", "asks for a name, an address or a contact"
     return None
+
+
+def _is_short_list(evidence: Evidence) -> bool:
+    return len(evidence.said) <= min(_FEW, evidence.said.total() / 2)
 
 
 def _holds_names(name: str, evidence: Evidence) -> bool:

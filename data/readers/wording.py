@@ -93,6 +93,20 @@ requests_a_detail = _cue(
 asks_who = _cue(r"your name|who are you|call you|signed|^(?:author|respondent|participant|from|sender|\w+ed by)$")
 _uses_as_verb = _cue(r"(?:you|we|to|please) (?:name|address|handle)")
 _mentions_name = _cue(r"names?")
+_asks_whereabouts = _cue(
+    r"(?:how|where) (?:\w+ ){1,5}(?:reach|contact|get in touch with) you|who (?:\w+ ){1,3}contact|"
+    r"(?:street|road) (?:\w+ ){0,3}you live|^(?:q?\d+ )?(?:full )?(?:address|post ?code) of"
+)
+_mentions_identity = _cue(
+    r"(?:sur|fore)?names?|post(?:al)? ?code|(?:house|flat|(?:tele)?phone|mobile) (?:number|no)|"
+    r"contact (?:number|person|info\w*)|(?:emergency|main|primary|of) contact|(?:vehicle|car) registration|"
+    r"(?:your|the|an|s|home|property|postal|business|site|work|e ?mail|contact|and|or) address(?:es)?|"
+    r"^(?:\w+ ){0,2}address(?: line)?(?: \d)?$|^job role$"
+)
+_names_a_thing = _cue(
+    r"would|could|new|best|better|favou?rite|choose|choice|alternative|nominat\w+|"
+    r"name (?:for|it|one|two|three|an?|any|some|the|up to)"
+)
 
 
 def is_question(name: str) -> bool:
@@ -111,6 +125,15 @@ def is_personal(name: str) -> bool:
 
 def may_ask_a_name(name: str) -> bool:
     return _mentions_name(name) and not _is_opinion(name) and not invites_text(name) and not _uses_as_verb(name)
+
+
+def asks_for_identity(name: str) -> bool:
+    """Whether it asks for anyone's name, address or means of contact, and not for a view that involves one."""
+    if _asks_whereabouts(name):
+        return not follows_up(name)
+    return _mentions_identity(name) and not any(
+        cue(name) for cue in (_is_opinion, invites_text, _uses_as_verb, _names_a_thing)
+    )
 
 
 def is_demographic(name: str) -> bool:

@@ -208,3 +208,42 @@ def test_what_tools_write_for_no_answer_is_blank(path, workspace):
     answers = ["-", "--", "Not Answered", "Not Provided", "", " ", "None", "N/A", OPINIONS[0]]
     intake.save(workspace.store, read(save_csv(path, table({"answer": answers}))))
     assert responses.answered(workspace.store, "q1")["text"].to_list() == answers[6:]
+
+
+UNTIDY_NAMES = ["Ab Cee", "de eff", "Gee", "Mr and Mrs Jay Kay", "ELL EM", "en o'pee"]
+UNTIDY_ADDRESSES = ["14 Example View", "rose cottage", "3 sample mews, testbury", "The Forge", "22"]
+CONTACTS = ["Ab Cee 07700 900123", "07700 900456 or de@example.org", "ring 01632 960001 after six", "Gee, 4 Test Hill"]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        *((name, UNTIDY_NAMES) for name in ("Pupil name", "Name of parent or carer", "Print name", "Resident name")),
+        ("Who should we contact about this response?", UNTIDY_NAMES),
+        ("Property address", UNTIDY_ADDRESSES),
+        ("Address of the property affected", UNTIDY_ADDRESSES),
+        ("Which street do you live on?", UNTIDY_ADDRESSES),
+        ("House name or number", UNTIDY_ADDRESSES),
+        ("If you would like to be kept informed, how can we reach you?", CONTACTS[2:] + UNTIDY_ADDRESSES),
+        ("Q9", CONTACTS),
+    ],
+)
+def test_untidy_names_and_addresses_are_personal(path, name, values):
+    assert role_of(path, name, values) == "personal"
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "role"),
+    [
+        ("What name should the new park have?", UNTIDY_NAMES, "free_text"),
+        ("What name would you give the library?", UNTIDY_NAMES, "free_text"),
+        ("How should we address parking?", SHORT, "free_text"),
+        ("What must the plan address?", SHORT, "free_text"),
+        ("Name one thing that the town lacks", SHORT, "free_text"),
+        ("What is wrong with your street?", SHORT, "free_text"),
+        ("Project name and purpose", opinions(8), "free_text"),
+        ("How should we contact you?", ["Email", "Post", "Text"] * 9, "closed"),
+    ],
+)
+def test_a_question_about_a_name_or_an_address_is_kept(path, name, values, role):
+    assert role_of(path, name, values) == role
