@@ -83,7 +83,8 @@ def _splitter(column: Column, evidence: Evidence) -> Splitter | None:
     if column.open_ended or evidence.words > 60 or wording.is_write_in(part):
         return None
     offered = wording.offers_options(name) and not wording.invites_text(part)
-    if not offered and evidence.share(lambda cell: cell.endswith((".", "!", "?"))) > 0.5:
+    only_options = offered and (wording.invites_several(name) or not wording.invites_text(name))
+    if not only_options and evidence.share(lambda cell: cell.endswith((".", "!", "?"))) > 0.5:
         return None
     splitter = find_splitter(evidence.cells, expected=offered and wording.invites_several(name))
     if splitter and not offered and wording.invites_text(name):
@@ -208,7 +209,8 @@ def _is_closed(name: str, component: str, evidence: Evidence) -> tuple[bool, str
     tail = [answer for answer in evidence.said if answer not in options]
     chooses = wording.invites_choice(name) and not wording.invites_text(component)
     offered = chooses and wording.offers_options(name)
-    writes = wording.invites_text(component or name) and not offered
+    invited = wording.invites_text(component or name)
+    writes = invited and not offered
     if not evidence.said:
         return offered, "only non-answers so far"
     sentences = sum(length(answer) >= 6 for answer in tail)
@@ -219,6 +221,10 @@ def _is_closed(name: str, component: str, evidence: Evidence) -> tuple[bool, str
         if writes and evidence.answered <= 3 and not wording.is_question(name):
             return False, "too few answers to tell, and it asks for words"
         return True, "yes, no or points on a scale"
+    own_words = sentences > 0 and sentences >= len(tail) / 2 and (writes or sentences > 1 or len(options) == 1)
+    # "Which of these do you prefer, and why?" offers options, but is a text box.
+    if invited and own_words and cover < 0.7:
+        return False, "answers in people's own words"
     if cover < 0.7:
         brief = max(map(length, evidence.said)) <= (8 if chooses else 3)
         closed = (brief and not writes and (chooses or cover >= 0.4)) or (chooses and cover >= 0.4 and not component)
@@ -228,9 +234,9 @@ def _is_closed(name: str, component: str, evidence: Evidence) -> tuple[bool, str
             return True, "a set of options, and some written in"
         return False, "answers in people's own words"
     # Most answers recur. They are options, unless they are a campaign's with other people's own words among them.
+    if own_words and (invited or not offered):
+        return False, "repeated answers among others in people's own words"
     if not offered:
-        if sentences and sentences >= len(tail) / 2 and (writes or sentences > 1 or len(options) == 1):
-            return False, "repeated answers among others in people's own words"
         stock = sum(count for option, count in options.items() if is_scale_point(option)) > evidence.said.total() / 3
         stopped = evidence.share(lambda cell: cell.endswith((".", "!"))) > 0.8
         wordy = mean_length(options) >= (3 if writes or stopped else 8)

@@ -247,3 +247,29 @@ def test_untidy_names_and_addresses_are_personal(path, name, values):
 )
 def test_a_question_about_a_name_or_an_address_is_kept(path, name, values, role):
     assert role_of(path, name, values) == role
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Which of these options do you prefer and why?",
+        "Please select one option and give any comments you have",
+        "Q5 Please choose the issues that matter most and tell us why",
+    ],
+)
+@pytest.mark.parametrize(
+    "values",
+    [
+        [OPINIONS[0]] * 200 + opinions(40),
+        ["Option 1", "Option 2"] * 60 + [f"Option 1 because {text}" for text in opinions(30)],
+        ["Option 1", "Option 2"] * 4 + OPINIONS[:5],
+        [f"{a[:-1]}, {b}" for a in OPINIONS for b in OPINIONS],
+    ],
+    ids=["campaign", "mostly bare options", "small", "recombined"],
+)
+def test_options_with_an_invitation_to_write_are_free_text_when_people_wrote(path, name, values):
+    assert role_of(path, name, values) == "free_text"
+
+
+def test_options_that_mention_reasons_stay_closed_when_nobody_wrote(path):
+    assert role_of(path, "Which of these reasons matters most?", OPINIONS[:3] * 20 + OPINIONS[3:4]) == "closed"
