@@ -19,6 +19,7 @@ from consultflow.settings.input import Role
 _LONGEST_OPTION = 30
 _FEW = 12
 _OPENING = 30
+_STANCE = re.compile(r"(?i)\b(?:(?:dis)?agree|support|oppose|(?:dis)?satisfied|(?:un)?important)\b")
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Guess:
 
 def guess_roles(columns: list[Column]) -> list[Guess]:
     """A guess per column. None is `id` yet: that is a choice between columns."""
-    guesses = _without_annotations([_guess(column) for column in columns])
+    guesses = [_guess(column) for column in columns]
     options = {
         fold(option)[:_OPENING]
         for guess in guesses
@@ -47,21 +48,6 @@ def guess_roles(columns: list[Column]) -> list[Guess]:
         if not wording.invites_choice(best.column.name) and best.evidence.share(is_scale_point) < 0.5:
             return [replace(g, role="free_text", reason="the only sentences") if g is best else g for g in guesses]
     return guesses
-
-
-def _without_annotations(guesses: list[Guess]) -> list[Guess]:
-    """A short label that recurs, each time straight after free text, is the survey tool's note on that text."""
-    labels = [re.sub(r" \(\d+\)$", "", guess.column.name) for guess in guesses]
-    after_text = Counter(
-        label for label, before in zip(labels[1:], guesses, strict=False) if before.role == "free_text"
-    )
-    notes = {label for label, count in after_text.items() if 1 < count == labels.count(label)}
-    return [
-        replace(guess, role="ignored", reason="a label that the survey tool adds to each answer")
-        if guess.role == "closed" and label in notes and not wording.is_question(label)
-        else guess
-        for guess, label in zip(guesses, labels, strict=True)
-    ]
 
 
 def _guess(column: Column) -> Guess:
@@ -155,7 +141,12 @@ def _not_a_question(column: Column, evidence: Evidence) -> tuple[Role, str] | No
     timed = not wording.is_question(name) and any(map(wording.mentions_time, labels))
     if evidence.words < 8 and evidence.share(lambda cell: is_date(cell, numbers=timed)) >= (0.6 if timed else 0.9):
         return ("ignored", "dates that answer a question") if "?" in name else ("timestamp", "holds dates")
+    # "Voter ID" and "Progress" may be things to agree with, and "Photo ID" a choice of documents.
+    if _is_short_list(evidence) and evidence.share(_STANCE.search) >= 0.4:
+        return None
     rank = max(map(wording.id_rank, labels))
+    if rank == 2 and _is_short_list(evidence) and evidence.share(lambda cell: re.search(r"[\d_]", cell)) < 0.2:
+        return None
     if rank == 3 or (rank and evidence.share(lambda cell: " " not in cell or re.search(r"\d", cell[:12])) > 0.5):
         return "ignored", "an id, but not the respondent's"
     if evidence.has_prose and not re.match(r"(?i)visited pages|analyst notes", name):

@@ -55,8 +55,9 @@ _names_a_trait = _cue(
 _names_a_place = _cue(r"^(?:(?:your|or|area|location|state|province|town|city|village|parish|role|group) ?)+$")
 _names_bookkeeping = _cue(
     r"^(?:(?:response|consultation|survey|completion) (?:status|state|type)|status|progress|finished|complete|"
-    r"duration(?: in seconds)?|time (?:taken|spent)|(?:distribution )?channel|(?:user |start )?language|collector.*|"
-    r".*version|visited pages.*|last page|seed|moderated|muted|weight|(?:total |quiz )?points|custom data \d|"
+    r"duration(?: in seconds)?|time (?:taken|spent)|(?:distribution )?channel|(?:user |start )?language|"
+    r"collector(?: \w+)?|(?:(?:survey|form|questionnaire|consultation|activity|citizen space|app|os) )?version|"
+    r"visited pages.*|last page|seed|moderated|muted|weight|(?:total |quiz )?points|custom data \d|"
     r"external (?:data )?reference|q recaptcha score|referr?er(?: url)?|utm \w+|tags|analyst notes|"
     r"response set|network id|location accuracy|sentiment)$"
 )
@@ -146,7 +147,8 @@ def is_demographic(name: str) -> bool:
 
 
 def is_bookkeeping(name: str) -> bool:
-    return "?" not in name and _names_bookkeeping(name)
+    """A tool that labels every answer repeats the column, as `Sentiment (2)`."""
+    return "?" not in name and _names_bookkeeping(re.sub(r" \(\d+\)$", "", name))
 
 
 def id_rank(name: str) -> int:

@@ -273,3 +273,28 @@ def test_options_with_an_invitation_to_write_are_free_text_when_people_wrote(pat
 
 def test_options_that_mention_reasons_stay_closed_when_nobody_wrote(path):
     assert role_of(path, "Which of these reasons matters most?", OPINIONS[:3] * 20 + OPINIONS[3:4]) == "closed"
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "role"),
+    [
+        ("Comments on the bus diversion", SHORT, "free_text"),
+        ("Academy conversion", ["Yes", "No"] * 9, "closed"),
+        ("Preferred version", ["Short", "Long"] * 9, "closed"),
+        ("Voter ID", ["Agree", "Disagree", "Neither"] * 9, "closed"),
+        ("Photo ID", ["Passport", "Licence"] * 9, "closed"),
+        ("Progress", ["Satisfied", "Dissatisfied"] * 9, "closed"),
+        ("Survey version", ["v1", "v2"] * 9, "ignored"),
+        ("Batch ID", ["B17", "B18"] * 9, "ignored"),
+    ],
+)
+def test_a_question_is_not_taken_for_bookkeeping(path, name, values, role):
+    assert role_of(path, name, values) == role
+
+
+@pytest.mark.parametrize(("label", "role"), [("Priority", "closed"), ("Sentiment", "ignored")])
+def test_a_column_repeated_after_each_comment_is_ignored_only_if_tools_add_it(path, label, role):
+    marks = ["High", "Low"] * 10
+    columns = {"Comments on A": opinions(20), label: marks, "Comments on B": opinions(20), f"{label} ": marks}
+    found = roles(save_csv(path, table(columns)))
+    assert (found[label], found[f"{label} (2)"]) == (role, role)
