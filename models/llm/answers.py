@@ -61,11 +61,11 @@ def read_answers(slip: Slip, content: str) -> dict[str, Any]:
     except (ValueError, KeyError, TypeError, RecursionError):
         return {}
 
+    if _miscounted([str(row.get("id")) for row in rows], len(slip.keys)):
+        return {}
     given = defaultdict(list)
     for row in rows:
         given[str(row.get("id"))].append(row)
-    if "0" in given and str(len(slip.keys)) not in given:
-        return {}  # The model counted from zero, so every answer is against its neighbour's id.
     answers = {}
     for number, key in zip(ids_for(len(slip.keys)), slip.keys, strict=True):
         try:
@@ -80,6 +80,15 @@ def read_answers(slip: Slip, content: str) -> dict[str, Any]:
 def as_mapping(key: str, answer: dict[str, Any]) -> Mapping:
     confidence = CONFIDENCE.get(answer["confidence"])
     return Mapping(key, tuple(answer["themes"]), answer["position"], answer["evidence_rich"], confidence)
+
+
+def _miscounted(ids: list[str], count: int) -> bool:
+    """Whether the model may have numbered its own rows, which puts answers against their neighbours' ids."""
+    if str(count) not in ids or "0" in ids or str(count + 1) in ids:
+        return True
+    # A strict schema has no id past the last, so there a row too many must use one again.
+    asked = ids_for(count)
+    return 1 < count < len(ids) and ids[:count] == asked and ids[count] in asked
 
 
 def _coding(row: object, choices: Sequence[str]) -> dict[str, Any]:

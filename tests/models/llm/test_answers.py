@@ -36,13 +36,22 @@ def test_an_id_answered_twice_counts_only_if_both_agree():
     assert themes(row(1, "X"), row(1, "Y"), row(2, "Y"), row(2, "Y")) == {"b": ["Y"]}
 
 
-def test_a_reply_numbered_from_zero_is_not_shifted_onto_neighbours():
-    assert themes(row(0, "X"), row(1, "Y")) == {}
+@pytest.mark.parametrize("stage", ["map", "label"])
+@pytest.mark.parametrize(
+    ("ids", "kept"),
+    [
+        *((ids, "") for ids in ("1234", "123456", "01234", "012345", "23456", "124", "12344", "123455", "123451")),
+        *(("12345", "abcde"), ("54321", "abcde"), ("2345", "bcde"), ("1245", "abde"), ("122345", "abcde")),
+    ],
+)
+def test_a_reply_that_may_be_renumbered_is_not_shifted_onto_neighbours(stage, ids, kept):
+    reply = json.dumps({"answers": [row(number) for number in ids]})
+    assert "".join(read_answers(Slip(stage, "abcde"), reply)) == kept
 
 
 @pytest.mark.parametrize("frame", ["```json\n{}\n```", "<think>{{hmm}}</think>{}", "{}  \n\n  "])
 def test_a_fence_or_reasoning_around_the_json_is_tolerated(frame):
-    assert themes(row(1, "X"), frame=frame) == {"a": ["X"]}
+    assert themes(row(1, "X"), row(2), frame=frame) == {"a": ["X"], "b": []}
 
 
 def test_a_longlist_entry_joins_one_theme_and_invented_ones_none():

@@ -170,6 +170,19 @@ def test_a_batch_that_always_fails_is_split_down_to_the_answer_at_fault(make, en
     assert mapped(workspace) == right(12)
 
 
+@pytest.mark.parametrize("slip_up", [lambda rows: rows.pop(3), lambda rows: rows.insert(3, dict(rows[3]))])
+def test_a_renumbered_reply_is_asked_again_in_halves(make, endpoint, slip_up):
+    def renumber(answers, _):
+        slip_up(answers)
+        for number, answer in enumerate(answers, 1):
+            answer["id"] = str(number)
+
+    endpoint.script(editing(renumber), times=1)
+    workspace = make(texts(10))
+    map_question(workspace, "q1")
+    assert (mapped(workspace), [len(call.items) for call in endpoint.calls]) == (right(10), [10, 5, 5])
+
+
 def test_an_unusable_reply_is_still_counted(make, endpoint):
     endpoint.script(cut_short(), times=1)
     workspace = make(texts(10))
