@@ -25,7 +25,7 @@ Rows = NDArray[np.intp]
 _FEWEST_TO_FIT = 60
 """Below this UMAP has too few neighbours to learn from, and every point goes straight to the second look."""
 _NEAR_COPY = 0.95
-_BELONGS = 0.3
+_BELONGS = 0.28
 _ALIKE = 0.42
 _ALIKE_AMONG_FEW = 0.32
 _JOINS = 0.52
@@ -107,12 +107,18 @@ def _main_clusters(survey: _Survey, sample: Rows, seed: int) -> tuple[list[Rows]
     for _ in range(2):
         labels = (placed @ consensus.centres_of(placed, labels).T).argmax(axis=1)
     centres = consensus.centres_of(placed, labels)
-    details = np.array([_core(survey, sample[labels == label]) for label in np.unique(labels)])
+    cores = [_core(survey, sample[labels == label]) for label in np.unique(labels)]
+    sums = np.array([survey.detail(core).sum(axis=0) for core in cores])
+    home = np.full(len(survey.points.texts), -1)
+    for label, core in enumerate(cores):
+        home[core] = label if len(core) > 1 else -1
     chosen = []
     for chunk in _chunks(np.arange(len(survey.points.texts))):
         nearest = (survey.space.place(survey.texts(chunk)) @ centres.T).argmax(axis=1)
         # The space has no room for a rare subject, so only the full vector shows that a point is out of place.
-        fit = np.einsum("ij,ij->i", survey.detail(chunk), details[nearest])
+        # A point is compared with the rest of its cluster, or a small jumble would vouch for itself.
+        detail = survey.detail(chunk)
+        fit = np.einsum("ij,ij->i", detail, unit(sums[nearest] - detail * (home[chunk] == nearest)[:, None]))
         chosen.append(np.where(fit >= _BELONGS, nearest, -1))
     labels = np.concatenate(chosen)
     groups = [np.flatnonzero(labels == label) for label in range(len(centres))]
@@ -120,15 +126,15 @@ def _main_clusters(survey: _Survey, sample: Rows, seed: int) -> tuple[list[Rows]
     return [groups[label] for label in kept], np.flatnonzero(~np.isin(labels, kept))
 
 
-def _core(survey: _Survey, rows: Rows) -> Vectors:
-    """A cluster's centre, without any tight group on another subject that was too small to be a cluster itself."""
+def _core(survey: _Survey, rows: Rows) -> Rows:
+    """A cluster without any tight group on another subject that was too small to be a cluster itself."""
     vectors = survey.detail(rows)
     kept = np.ones(len(rows), bool)
     for group in sorted(_tight_groups(vectors, _ALIKE), key=len)[:-1]:
         if survey.points.weight(rows[group]) >= _MINORITY_WEIGHT:
             kept[group] = False
             kept[group] = (vectors[group] @ unit(vectors[kept].sum(axis=0))).mean() >= _BELONGS
-    return unit(vectors[kept].sum(axis=0))
+    return rows[kept]
 
 
 def _tight_groups(vectors: Vectors, alike: float) -> list[Rows]:

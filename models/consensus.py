@@ -86,7 +86,7 @@ class _Layouts:
                 n_components=_COMPONENTS,
                 n_epochs=_EPOCHS,
                 min_dist=0,
-                init=start + np.random.default_rng(seed).normal(0, 0.01, start.shape).astype(np.float32),
+                init=np.asarray(np.random.default_rng(seed).normal(start, 0.01), np.float32),
                 precomputed_knn=(nearest.astype(np.int32), gaps.copy()),
                 force_approximation_algorithm=True,  # Or it ignores the neighbours given for a small set.
                 compatibility_layout=True,

@@ -87,7 +87,7 @@ def attitudes(texts: Sequence[str], embedder: Embedder, axis: tuple[Vectors, flo
     scores = embedder.embed(texts) @ direction - offset
     negated = [
         (row, word)
-        for row in np.flatnonzero(scores < 0)
+        for row in np.flatnonzero(scores < 0).tolist()
         for following in _NEGATED.findall(texts[row])
         for word in content_words(following)[:1]
     ]

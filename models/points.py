@@ -12,10 +12,13 @@ from numpy.typing import NDArray
 from consultflow.data.records import Passage, content_key
 from consultflow.models.leaning import side_of
 from consultflow.models.text import is_non_answer, split_points
+from consultflow.models.words import content_words
 
 _SAMPLED_EACH = 40
 """The most points that one long submission puts in a sample, once there are enough others."""
+_ARGUED_WORDS = 5
 
+_REFERS_BACK = re.compile(r"(?i)\b(?:it|this|that|they|them)\b")
 _COURTESY = re.compile(
     r"(?i)(?:(?:dear|to whom it may|hello|hi)\b[^,:.]{0,40}(?:, [^,:. ]+)?"
     r"|(?:yours|(?:with )?(?:kind|best|warm) (?:regards|wishes)|regards|sincerely)\b.{0,40}"
@@ -48,11 +51,12 @@ def gather_points(passages: Sequence[Passage], senders: Mapping[str, int]) -> Po
     for passage in sorted(passages, key=lambda passage: passage.key):
         points = dict.fromkeys(split_points(passage.text))
         substantial = [point for point in points if not is_non_answer(point) and not _COURTESY.fullmatch(point)]
-        for point in substantial or points:
+        for point in _without_asides(substantial) or points:
             makers[point].append(passage)
     shuffled = sorted(makers, key=content_key)
     taken: Counter[str] = Counter()
-    fair, rest = [], []
+    fair: list[str] = []
+    rest: list[str] = []
     for point in shuffled:
         taken[makers[point][0].key] += 1
         (fair if taken[makers[point][0].key] <= max(_SAMPLED_EACH, 1000 // len(passages)) else rest).append(point)
@@ -60,3 +64,10 @@ def gather_points(passages: Sequence[Passage], senders: Mapping[str, int]) -> Po
     side = {context: side_of(context) for context in {passage.context for passage in passages}}
     sides = np.sign([sum(side[passage.context] for passage in makers[text]) for text in texts]).astype(np.int8)
     return Points(texts, [makers[text] for text in texts], len(fair), sides, senders)
+
+
+def _without_asides(points: Sequence[str]) -> list[str]:
+    """Beside a full argument, "Think about it" makes no point, and such remarks would cluster with each other."""
+    sizes = [len(content_words(point)) for point in points]
+    argued = max(sizes, default=0) >= _ARGUED_WORDS
+    return [p for p, size in zip(points, sizes, strict=True) if not (argued and size <= 2 and _REFERS_BACK.search(p))]

@@ -18,10 +18,12 @@ DIMENSIONS = 40
 _VOCABULARY = 3000
 _ECHOED = 0.08
 """A word of the question is the common subject when this share of points repeat it."""
+_NAMED = 0.04
 _REMOVED = 0.9
 _STEM = 5
 _CHUNK = 8192
 
+_NAME = re.compile(r"\b[A-Z][a-z]+(?: [A-Z][a-z]+)+")
 # Examples and alternatives that a question offers are what answers choose between, so they must stay visible.
 _OFFERED = re.compile(
     r"(?i)\([^)]*\)|\b(?:for example|for instance|such as|including|e\.g\.)[^.?]*"
@@ -65,6 +67,7 @@ def fit_space(question: str, points: Sequence[str], embedder: Embedder) -> Space
     stems = Counter(stem for words in point_words for stem in {word[:_STEM] for word in words})
     asked = _OFFERED.sub(" ", question)
     echoed = [word for word in content_words(asked) if stems[word[:_STEM]] >= _ECHOED * len(points)]
+    echoed += _setting(points)
     subject = [embedder.embed(points).mean(axis=0), *embedder.embed([*split_points(asked), *echoed])]
     _, strengths, directions = np.linalg.svd(np.array(subject), full_matrices=False)
     shared = directions[strengths > 1e-3]
@@ -83,6 +86,13 @@ def fit_space(question: str, points: Sequence[str], embedder: Embedder) -> Space
     return Space(
         embedder, shared, words, word_vectors, origin, _main_axes(features - origin), len(points) / (len(points) + 30)
     )
+
+
+def _setting(points: Sequence[str]) -> list[str]:
+    """The words of the name that sentences keep mentioning, if there is one. It is usually the town or the scheme."""
+    names = Counter(name for point in points if point.count(" ") >= 5 for name in sorted(set(_NAME.findall(point))))
+    least = max(10, _NAMED * len(points))
+    return [word for name, uses in names.most_common(1) if uses >= least for word in content_words(name)]
 
 
 def _features(

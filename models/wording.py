@@ -30,7 +30,7 @@ _FAULTS = (
     (0.12, re.compile(r"(?i)\b(?:i|me|my|myself|im|ive)\b")),
     (0.08, re.compile(r"(?i)\b(?:he|she|him|her|his)\b")),
     (0.04, re.compile(r"(?i)\b(?:you|your)\b")),
-    (0.08, re.compile(r"(?i)^(?:they|this|that|these|those|so|or|which|as|then|otherwise|especially|like)\b")),
+    (0.08, re.compile(r"(?i)^(?:they|this|that|these|those|so|or|which|as|then|otherwise|especially|like)\b|^\W")),
     (0.03, re.compile(r"(?i)^(?:it|its|if|when)\b")),
     (0.05, re.compile(r"!|\.\.|…|[\"“”]|[:,]$")),
     (0.04, re.compile(r"\d")),
@@ -62,8 +62,9 @@ def awkwardness(point: str) -> float:
     statement = _statement(point)
     words = _WORD.findall(statement.casefold())
     fragment = 0.05 * max(0, 5 - len(words)) + 0.06 * FUNCTION_WORDS.isdisjoint(words)
+    empty = 0.3 * FUNCTION_WORDS.issuperset(words)
     length = 0.002 * min(max(len(statement) - 65, 0), 100) + 0.08 * (len(statement) > LONGEST_NAME)
-    return fragment + length + sum(cost for cost, fault in _FAULTS if fault.search(statement))
+    return fragment + empty + length + sum(cost for cost, fault in _FAULTS if fault.search(statement))
 
 
 def _statement(point: str) -> str:

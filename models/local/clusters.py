@@ -17,7 +17,7 @@ from consultflow.models.space import fit_space
 LEAST_SAMPLE = 30
 """Below this many statements, clusters say less than the themes' own words do."""
 
-_MEMBER = 0.35
+_MEMBER = 0.3
 _SLOPE = 6.5
 _BEHIND = 20.0
 _CLASH = 0.2

@@ -10,8 +10,8 @@ from consultflow.models.engine import Candidate, Proposal, Proposals
 from consultflow.models.leaning import opposed
 from consultflow.models.wording import as_name, awkwardness, discreet
 
-_SAME_POINT = 0.4
-_RELATED = 0.3
+_SAME_POINT = 0.38
+_RELATED = 0.28
 _READABLE = 14
 """While there are more themes than this, related ones merge too."""
 _SAME_NAME = 0.7
@@ -92,7 +92,9 @@ def _condense(namer: _Namer) -> list[list[int]]:
     groups = [[n] for n in range(len(candidates))]
     names = [namer.ranked(group)[0] for group in groups]
     while len(groups) > 1:
-        centres = unit(np.array([sums[group].sum(axis=0) for group in groups]))
+        means = np.array([sums[group].sum(axis=0) / weights[group].sum() for group in groups])
+        # A mixed group's centre is near to everything. Left a little short, it cannot swallow subject after subject.
+        centres = means / np.maximum(np.linalg.norm(means, axis=1, keepdims=True), 1e-9) ** 0.5
         worded = np.array([namer.vectors[name] for name in names])
         close = _RELATED if len(groups) > _READABLE else _SAME_POINT
         margins = np.maximum(centres @ centres.T - close, worded @ worded.T - _SAME_NAME)

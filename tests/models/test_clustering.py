@@ -155,3 +155,9 @@ def test_greetings_are_not_points_and_a_long_submission_does_not_fill_the_sample
     points = gather_points([Passage.of(text) for text in [letter, *ANSWERS]], {})
     assert len(points.texts) == 900 + len(ANSWERS)
     assert points.sampled == 40 + len(ANSWERS)
+
+
+def test_an_aside_is_a_point_only_when_it_is_all_that_was_said():
+    argued = "Late buses strand shift workers in remote villages."
+    assert gather_points([Passage.of(f"{argued} Think about it.")], {}).texts == [argued]
+    assert gather_points([Passage.of("They were great.")], {}).texts == ["They were great."]
