@@ -14,7 +14,8 @@ Kind = Literal["answered", "unusable", "filtered", "throttled", "parameter", "re
 
 _PARAMETER = re.compile(r"\b(max_completion_tokens|temperature|reasoning_effort|seed)\b|['\"`:] ?(store)\b")
 _UNSUPPORTED = re.compile(r"unsupported|not support|unrecogni[sz]ed|unknown|not permitted|not allowed|extra_forbidden")
-_TOO_LONG = re.compile(r"context[ _](length|size|window)|too (long|large)|maximum context|max_model_len")
+_OVER_CONTEXT = re.compile(r"context[ _](length|size|window)|maximum context|max_model_len")
+_TOO_LONG = re.compile(r"too (long|large)")
 _FILTER = re.compile(r"content[ _](filter|policy|management)|responsibleai|invalid_prompt")
 _QUOTA = re.compile(r"insufficient_quota|billing_hard_limit|billing_not_active")
 _FILTERED = "the endpoint's content filter refused it, so a person must read it"
@@ -109,9 +110,11 @@ def _error(status: int, body: Any) -> Reply:
         return Reply("filtered", _FILTERED)
     if status in (400, 422) and _UNSUPPORTED.search(said) and (named := _PARAMETER.search(said)):
         return Reply("parameter", named[1] or named[2])
-    if status in (413, 429) or _TOO_LONG.search(said):
+    down = status >= 500 or status in (408, 409)
+    # A server in trouble says "too long" of a wait or a queue, which is no fault of the batch.
+    if status in (413, 429) or _OVER_CONTEXT.search(said) or (not down and _TOO_LONG.search(said)):
         return Reply("unusable", "it is too long for the model: lower llm.batch_tokens or llm.max_output_tokens")
-    if status >= 500 or status in (408, 409):
+    if down:
         return Reply("down", f"HTTP {status}")
     if "response_format" in said or "json_schema" in said:
         return Reply("rejected", f"HTTP {status}: the model must support structured output with a JSON schema")

@@ -65,3 +65,17 @@ def test_no_odd_reply_raises(value, stage, status):
     assert read_answers(Slip(stage, ["a"], ["1", "X"]), json.dumps(value)).keys() <= {"a"}
     reply = interpret(status, value)
     assert status == 200 or reply.reason
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "kind"),
+    [
+        (504, "The upstream server took too long to respond", "down"),
+        (503, "Queue too large, try again", "down"),
+        (408, "The request took too long", "down"),
+        (500, "Context size has been exceeded", "unusable"),
+        (400, "The prompt is too long", "unusable"),
+    ],
+)
+def test_a_slow_server_is_not_taken_for_a_long_batch(status, message, kind):
+    assert interpret(status, {"message": message}).kind == kind

@@ -87,6 +87,7 @@ def test_a_bad_key_quota_or_model_stops_at_once(make, endpoint, fault, cause):
     ("fault", "cause"),
     [
         (error(503), "HTTP 503"),
+        (error(504, "The server took too long to respond"), "HTTP 504"),
         (hang(), "no reply came"),
         (lambda _: Response(b"<html>Sign in</html>"), "not a chat completion"),
         (error(400, "response_format is not available"), "structured output"),
