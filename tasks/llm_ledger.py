@@ -73,8 +73,7 @@ class StoreLedger:
         settings = self._settings
         with self._store.write():
             if self._budget.capped:
-                # A request that timed out may still be billed.
-                (allowance.forfeit if reply.kind == "silent" else allowance.release)(self._store, receipt)
+                (allowance.forfeit if reply.lost else allowance.release)(self._store, receipt)
             if reply.tokens:
                 used = priced(settings, reply.tokens)
                 usage.record(self._store, self._question_id, request.slip.stage, settings.model_name, used)

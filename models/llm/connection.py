@@ -91,7 +91,7 @@ def exchange(client: "OpenAI", body: dict[str, Any], seconds: float, expected_in
     import httpx2
     import openai
 
-    late = Reply("silent", "no reply came in time")
+    late = Reply("silent", "no reply came in time", lost=True)
     deadline = time.monotonic() + seconds
     timeout = openai.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS))
     create = client.chat.completions.with_streaming_response.create
@@ -109,7 +109,7 @@ def exchange(client: "OpenAI", body: dict[str, Any], seconds: float, expected_in
         if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
             return Reply("down", UNREACHABLE)
         timed_out = isinstance(error, openai.APITimeoutError | httpx2.TimeoutException)
-        return late if timed_out else Reply("down", "the connection was lost")
+        return late if timed_out else Reply("down", "the connection was lost", lost=True)
     try:
         return interpret(200, json.loads(received), expected_input)
     except ValueError:

@@ -18,6 +18,7 @@ _OVER_CONTEXT = re.compile(r"context[ _](length|size|window)|maximum context|max
 _TOO_LONG = re.compile(r"too (long|large)")
 _FILTER = re.compile(r"content[ _](filter|policy|management)|responsibleai|invalid_prompt")
 _QUOTA = re.compile(r"insufficient_quota|billing_hard_limit|billing_not_active")
+_GATEWAY_GAVE_UP = (408, 502, 504, 520, 524)
 _FILTERED = "the endpoint's content filter refused it, so a person must read it"
 
 
@@ -35,8 +36,10 @@ class Reply:
     """What went wrong, in our own words. For `parameter`, its name."""
     content: str = ""
     tokens: Tokens | None = None
-    """None when there is nothing to pay."""
+    """None when no bill came."""
     retry_after: float | None = None
+    lost: bool = False
+    """The model may have answered, and been paid for, though its reply did not arrive whole."""
 
 
 class _Message(BaseModel):
@@ -72,7 +75,7 @@ def interpret(status: int, body: Any, expected_input: int = 0) -> Reply:
     try:
         completion = _Completion.model_validate(body)
     except ValidationError:
-        return Reply("down", "its reply was not a chat completion")
+        return Reply("down", "its reply was not a chat completion", lost=True)
     choice = completion.choices[0] if completion.choices else _Choice()
     content, usage = choice.message.content or "", completion.usage or _Usage()
     sent = usage.prompt_tokens or expected_input
@@ -115,7 +118,7 @@ def _error(status: int, body: Any) -> Reply:
     if status in (413, 429) or _OVER_CONTEXT.search(said) or (not down and _TOO_LONG.search(said)):
         return Reply("unusable", "it is too long for the model: lower llm.batch_tokens or llm.max_output_tokens")
     if down:
-        return Reply("down", f"HTTP {status}")
+        return Reply("down", f"HTTP {status}", lost=status in _GATEWAY_GAVE_UP)
     if "response_format" in said or "json_schema" in said:
         return Reply("rejected", f"HTTP {status}: the model must support structured output with a JSON schema")
     return Reply("rejected", f"HTTP {status}")

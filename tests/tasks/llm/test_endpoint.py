@@ -18,7 +18,7 @@ from consultflow.tasks.llm import check_llm_settings
 from consultflow.tasks.llm_ledger import StoreLedger
 from consultflow.tasks.mapping import map_question
 from tests.support.builders import add_themes, ingest
-from tests.support.endpoint import Response, completion, error, hang
+from tests.support.endpoint import Response, completion, drop, error, hang
 from tests.support.llm import THEMES, changed, mapped, right, table, texts
 
 PRICES = {"input_price": 1000, "output_price": 4000}
@@ -196,12 +196,32 @@ def test_the_cap_holds_across_workers_and_the_run_resumes(any_workspace, endpoin
     assert (endpoint.count, allowance.holds(workspace.store)) == (30, [])
 
 
-def test_a_request_that_timed_out_still_counts_against_the_cap(make, endpoint):
-    endpoint.script(hang(), times=1)
-    workspace = make(texts(10), timeout=0.3, max_total_tokens=15_000)
+@pytest.mark.parametrize(
+    ("fault", "timeout"),
+    [
+        (hang(), 0.3),
+        (drop(), 30),
+        (lambda _: Response(b'{"choices":[', headers={"content-length": 999, "connection": "close"}), 30),
+        (lambda _: Response(b'{"choices":['), 30),
+        (error(502), 30),
+        (error(504), 30),
+    ],
+    ids=["timeout", "dropped", "cut in transit", "cut by a proxy", "502", "504"],
+)
+def test_a_lost_reply_still_counts_against_the_cap(make, endpoint, fault, timeout):
+    endpoint.script(fault, times=1)
+    workspace = make(texts(10), timeout=timeout, max_total_tokens=15_000)
     with pytest.raises(EndpointError, match="spending cap"):
         map_question(workspace, "q1")
     assert endpoint.count == 1
+
+
+@pytest.mark.parametrize("status", [429, 500, 503])
+def test_a_request_that_was_turned_away_does_not_count_against_the_cap(make, endpoint, status):
+    endpoint.script(error(status), times=1)
+    workspace = make(texts(10), max_total_tokens=15_000)
+    map_question(workspace, "q1")
+    assert (mapped(workspace), allowance.holds(workspace.store)) == (right(10), [])
 
 
 def test_cached_tokens_have_their_own_price(make, endpoint):
