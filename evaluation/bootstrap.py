@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 import polars as pl
@@ -70,6 +71,21 @@ class Bootstrap:
             else:
                 picks = (kind_of[generator.integers(total, size=total)] for _ in range(count))
                 yield np.array([np.bincount(picked, minlength=len(sizes)) for picked in picks], dtype=float)
+
+
+def gap_error(one: Estimate, other: Estimate) -> float:
+    """The standard error of a difference between two sets of respondents, never less than the pooled one."""
+    # A small group in which a rare event never happens has no spread of its own, so it is given its rival's.
+    spreads = [float(np.nanvar(side.draws)) * side.respondents for side in (one, other)]
+    pooled = np.average(spreads, weights=[one.respondents, other.respondents])
+    least = pooled * (1 / one.respondents + 1 / other.respondents)
+    return float(np.sqrt(max(float(np.nanvar((one - other).draws)), least)))
+
+
+def gap_reach(one: Estimate, other: Estimate) -> float:
+    """Half the width of that difference's 95% interval."""
+    # With no events at all the error is zero, and the rule of three says how large a gap could still hide.
+    return max(NormalDist().inv_cdf(0.975) * gap_error(one, other), 3 / (one - other).respondents)
 
 
 def alike(rows: pl.DataFrame) -> tuple[Numbers, Numbers]:

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from consultflow.evaluation.bootstrap import Bootstrap, Estimate
+from consultflow.evaluation.bootstrap import Bootstrap, Estimate, gap_reach
 from consultflow.evaluation.equality import TOO_FEW
 from consultflow.evaluation.figures import Figures, Undefined
 from consultflow.evaluation.scores import NO_THEMES, reported
@@ -11,6 +11,10 @@ from consultflow.evaluation.scores import NO_THEMES, reported
 PASS = "pass"
 FAIL = "fail"
 MIN_REVIEWS = 30
+
+_LACKING = "it needs reviews of both late and earlier responses"
+_HARMS = {"f1": ("F1 fell", -1), "other": ("OTHER rose", 1)}
+"""For each measure, the name of its harm and the sign of a harmful change."""
 
 
 def dip_test(scores: pl.DataFrame, margin: float, bootstrap: Bootstrap) -> Figures:
@@ -29,20 +33,17 @@ def dip_test(scores: pl.DataFrame, margin: float, bootstrap: Bootstrap) -> Figur
         reason = NO_THEMES if reviewed else "no reviews"
         figures[name] = {"reviewed": reviewed, **reported("f1", means[f"{name} f1"], reason)}
         figures[name] |= reported("other", means[f"{name} other"], reason)
-    lacking = "it needs reviews of both late and earlier responses"
-    figures |= reported("f1_change", means["dip f1"] - means["earlier f1"], lacking)
-    figures |= reported("other_change", means["dip other"] - means["earlier other"], lacking)
-
-    harms = {
-        "F1 fell": means["earlier f1"] - means["dip f1"],
-        "OTHER rose": means["dip other"] - means["earlier other"],
-    }
-    verdicts = {name: _verdict(harm, margin) for name, harm in harms.items()}
+    verdicts = {}
+    for measure, (harm, sign) in _HARMS.items():
+        late, earlier = means[f"dip {measure}"], means[f"earlier {measure}"]
+        change, interval = late - earlier, _change_interval(late, earlier)
+        figures |= {f"{measure}_change": change.point(_LACKING), f"{measure}_change_ci": interval}
+        verdicts[harm] = _verdict(change, interval, sign, margin)
     if failed := [name for name, verdict in verdicts.items() if verdict == FAIL]:
         return figures | {"verdict": FAIL, "why": f"{' and '.join(failed)} by more than the margin of {margin:g}"}
     if set(verdicts.values()) == {PASS}:
         return figures | {"verdict": PASS, "why": f"any fall in F1 or rise in OTHER is within the margin of {margin:g}"}
-    if min(harm.respondents for harm in harms.values()) < MIN_REVIEWS:
+    if min(mean.respondents for mean in means.values()) < MIN_REVIEWS:
         why = f"it needs at least {MIN_REVIEWS} scored reviews of late responses, and as many of earlier ones"
     else:
         why = f"the reviews so far neither show nor rule out a change as large as the margin of {margin:g}"
@@ -50,15 +51,29 @@ def dip_test(scores: pl.DataFrame, margin: float, bootstrap: Bootstrap) -> Figur
 
 
 def overall_dip_test(scores: pl.DataFrame, questions: dict[str, Figures], margin: float, boot: Bootstrap) -> Figures:
-    """Pooled over the questions that have both kinds of review. One question's failure fails the whole."""
+    """Pooled over the questions that have both kinds of review. The pool never hides one question's harm."""
     compared = [i for i, test in questions.items() if test["dip"]["reviewed"] and test["earlier"]["reviewed"]]
     pooled = dip_test(scores.filter(pl.col("question_id").is_in(compared or list(questions))), margin, boot)
-    failed = [i for i, test in questions.items() if test["verdict"] == FAIL]
-    if failed and pooled["verdict"] != FAIL:
-        return pooled | {"verdict": FAIL, "why": f"it fails for {', '.join(failed)}"}
-    if pooled["verdict"] == PASS and (left_out := [i for i in questions if i not in compared]):
-        return pooled | {"why": f"{pooled['why']}, but {', '.join(left_out)} could not be tested"}
-    return pooled
+    if not compared:
+        return pooled
+    failed = [i for i in compared if questions[i]["verdict"] == FAIL]
+    undecided = [i for i in compared if questions[i]["verdict"] == TOO_FEW]
+    harmed = [i for i in undecided if _looks_harmed(questions[i], margin)]
+    named = {
+        "it fails for {}": failed,
+        "the estimated harm exceeds the margin for {}, where more reviews are needed": harmed,
+        "there are too few reviews for a verdict on {}": [i for i in undecided if i not in harmed],
+        "{} could not be tested": [i for i in questions if i not in compared],
+    }
+    verdict = FAIL if failed else TOO_FEW if harmed and pooled["verdict"] == PASS else pooled["verdict"]
+    reasons = [pooled["why"]] * (verdict == pooled["verdict"])
+    reasons += [phrase.format(", ".join(ids)) for phrase, ids in named.items() if ids and len(questions) > 1]
+    return pooled | {"verdict": verdict, "why": "; ".join(reasons)}
+
+
+def _looks_harmed(test: Figures, margin: float) -> bool:
+    changes = ((test[f"{measure}_change"], sign) for measure, (_, sign) in _HARMS.items())
+    return any(not isinstance(change, Undefined) and sign * change > margin for change, sign in changes)
 
 
 def _like_for_like(rows: pl.DataFrame, sides: dict[str, pl.Expr], bootstrap: Bootstrap) -> dict[str, Estimate]:
@@ -81,10 +96,20 @@ def _like_for_like(rows: pl.DataFrame, sides: dict[str, pl.Expr], bootstrap: Boo
     return means
 
 
-def _verdict(harm: Estimate, margin: float) -> str:
-    interval = harm.interval("")
-    if isinstance(interval, Undefined) or harm.respondents < MIN_REVIEWS:
+def _change_interval(late: Estimate, earlier: Estimate) -> list[float] | Undefined:
+    """The bootstrap's interval, widened where a side with little or no spread would make it too narrow."""
+    change = late - earlier
+    interval = change.interval(_LACKING)
+    if isinstance(interval, Undefined):
+        return interval
+    reach = gap_reach(late, earlier)
+    return [max(min(interval[0], change.value - reach), -1.0), min(max(interval[1], change.value + reach), 1.0)]
+
+
+def _verdict(change: Estimate, interval: list[float] | Undefined, sign: int, margin: float) -> str:
+    if isinstance(interval, Undefined) or change.respondents < MIN_REVIEWS:
         return TOO_FEW
-    if interval[1] < margin:
+    least, most = sorted(sign * end for end in interval)
+    if most < margin:
         return PASS
-    return FAIL if interval[0] > 0 and harm.value > margin else TOO_FEW
+    return FAIL if least > 0 and sign * change.value > margin else TOO_FEW

@@ -1,12 +1,10 @@
 """Whether the model, or the list of themes, serves some groups of people worse than others."""
 
-from statistics import NormalDist
-
 import numpy as np
 import polars as pl
 from scipy.special import chdtrc, stdtrit
 
-from consultflow.evaluation.bootstrap import Bootstrap, Estimate, alike
+from consultflow.evaluation.bootstrap import Bootstrap, Estimate, alike, gap_error, gap_reach
 from consultflow.evaluation.figures import Figures, Undefined
 from consultflow.evaluation.labels import Numbers
 from consultflow.evaluation.scores import NO_THEMES, reported
@@ -81,16 +79,11 @@ def _finding(own: Estimate, rest: Estimate, tests: int, settings: EvaluationSett
     gap = own - rest
     if gap.respondents < settings.min_group:
         return TOO_FEW
-    # A small group in which a rare event never happens has no spread of its own, so it is given its rival's.
-    spreads = [float(np.nanvar(side.draws)) * side.respondents for side in (own, rest)]
-    pooled = np.average(spreads, weights=[own.respondents, rest.respondents])
-    error = np.sqrt(max(float(np.nanvar(gap.draws)), pooled * (1 / own.respondents + 1 / rest.respondents)))
+    error = gap_error(own, rest)
     size = abs(gap.value)
     if size >= settings.equality_margin and size > error * stdtrit(gap.respondents - 1, 1 - _FALSE_ALARMS / 2 / tests):
         return DIFFERS
-    # With no events at all the error is zero, and the rule of three says how large a gap could still hide.
-    reach = max(NormalDist().inv_cdf(0.975) * error, 3 / gap.respondents)
-    return SIMILAR if size + reach < settings.equality_margin else INCONCLUSIVE
+    return SIMILAR if size + gap_reach(own, rest) < settings.equality_margin else INCONCLUSIVE
 
 
 def _association(rows: pl.DataFrame, names: list[str], bootstrap: Bootstrap) -> Figures:

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from consultflow.evaluation.drift import embedding_drift, share_drift
-from tests.support.labels import evaluate, random_table
+from tests.support.labels import evaluate, random_table, table
 
 LATE = np.arange(800) >= 600
 PHASES = np.where(LATE, "dip", "single")
@@ -41,7 +41,31 @@ def test_a_different_mix_of_questions_is_not_drift():
 def test_one_failing_question_fails_the_whole():
     frames = [dip(recall=np.where(LATE, 0.5, 0.85)), *(dip(seed) for seed in range(1, 6))]
     result = evaluate(pl.concat(f.with_columns(question_id=pl.lit(f"q{n}")) for n, f in enumerate(frames, 1)))["dip"]
-    assert (result["verdict"], result["why"]) == ("fail", "it fails for q1")
+    assert (result["verdict"], result["why"].split(";")[0]) == ("fail", "it fails for q1")
+
+
+def agreeing(late, question_id="q1", late_reviewer="A"):
+    phases = ["single"] * 200 + ["dip"] * late
+    frame = table(["A"] * (200 + late), ["A"] * 200 + [late_reviewer] * late, phase=phases)
+    return frame.with_columns(question_id=pl.lit(question_id))
+
+
+@pytest.mark.parametrize(
+    ("late_reviewer", "verdict", "why"),
+    [("B", "too few reviews", "harm exceeds the margin for q1,"), ("A", "pass", "too few reviews for a verdict on q1")],
+)
+def test_the_pool_does_not_hide_a_question_with_few_reviews(late_reviewer, verdict, why):
+    frames = [agreeing(25, "q1", late_reviewer), *(agreeing(200, f"q{n}") for n in range(2, 8)), agreeing(0, "q8")]
+    result = evaluate(pl.concat(frames))["dip"]
+    assert result["f1_change_ci"][0] > -0.1 and result["verdict"] == verdict
+    assert why in result["why"] and "q8 could not be tested" in result["why"]
+
+
+@pytest.mark.parametrize(("late", "verdict"), [(30, "too few reviews"), (100, "pass")])
+def test_reviews_that_change_nothing_still_leave_an_interval(late, verdict):
+    result = evaluate(agreeing(late))["dip"]
+    assert result["f1_change_ci"] == result["other_change_ci"] == pytest.approx([-3 / late, 3 / late])
+    assert result["verdict"] == verdict
 
 
 @pytest.mark.parametrize(
