@@ -32,6 +32,8 @@ class Labels:
     """All false where there is no second reviewer."""
     reviewed: pl.DataFrame
     """The reviewed responses' other columns, and `double`."""
+    may_be_sample: bool = False
+    """Whether `population` may be only the reviewed part of the responses."""
 
     @property
     def model(self) -> Flags:

@@ -120,6 +120,8 @@ def _caveat(labels: Labels, strata: Strata, cells: Cells) -> str | None:
     caveats = []
     if labels.reviewed["simulated"].any():
         caveats.append("from simulated reviews")
+    if labels.may_be_sample:
+        caveats.append("every row is reviewed, so these describe the table's rows alone, with no sampling error")
     if strata.borrowed:
         caveats.append(f"assumes that the model errs as usual on {strata.borrowed:,} responses that no sample reached")
     if _looks_picked(cells):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import polars as pl
 
@@ -45,6 +46,11 @@ def evaluate_table(
     frame = frame.with_columns(pl.when(pl.col("phase").is_in(RANDOM_PHASES)).then(pl.col("reviewer_1", "reviewer_2")))
     parts = frame.partition_by("question_id", as_dict=True)
     questions = {str(i): _labels(parts[(i,)], seed) for i in sorted(frame["question_id"].unique(), key=_naturally)}
+    if whole := [i for i, labels in questions.items() if labels.may_be_sample]:
+        notes.append(
+            f"Every row of {', '.join(whole)} is reviewed, so the rows are taken to be all the responses, and the "
+            "shares' intervals have no width. If they are a sample, add the unreviewed rows with the model's themes."
+        )
     return summarise(questions, members, settings or EvaluationSettings(), seed=seed, notes=notes)
 
 
@@ -58,7 +64,8 @@ def _labels(rows: pl.DataFrame, seed: int) -> Labels:
     is_dip = pl.col("phase") == "dip"
     # Only when the unreviewed late rows are marked too does the table say what the dip sample was drawn from.
     rows = rows.filter(pl.col("model").is_not_null()).with_columns(cohort=is_dip & (is_dip & ~_REVIEWED).any())
-    return labels_of(rows, [*sorted(used - RESERVED.keys(), key=_naturally), *RESERVED], seed=seed)
+    labels = labels_of(rows, [*sorted(used - RESERVED.keys(), key=_naturally), *RESERVED], seed=seed)
+    return replace(labels, may_be_sample=0 < len(labels.rows) == rows.height)
 
 
 def _notes(frame: pl.DataFrame) -> list[str]:

@@ -113,3 +113,13 @@ def test_only_clear_ranks_are_settled():
     progress = progress_of(labels_of(only_first(table(cells, cells), 210), "ABC"), EvaluationSettings())
     assert progress.settled_keys == ("A",)
     assert progress.rank_ranges == {"A": (1, 1), "B": (2, 3), "C": (2, 3)}
+
+
+def test_a_table_of_reviewed_rows_alone_says_that_it_is_taken_for_a_census():
+    whole = table(["A", "B"] * 20, ["A"] * 40)
+    sampled = table(["A", "B"] * 20, ["A"] * 20 + [None] * 20).with_columns(question_id=pl.lit("q2"))
+    result = evaluate(pl.concat([whole, sampled]))
+    first, second = (result["questions"][i]["shares"]["A"] for i in ("q1", "q2"))
+    assert (first["low"], first["high"]) == (1, 1) and "every row is reviewed" in first["caveat"]
+    assert second["caveat"] is None
+    assert result["notes"][-1].startswith("Every row of q1 is reviewed")
