@@ -32,6 +32,8 @@ class Imported:
     answered: int = 0
     missed: Counter[str] = field(default_factory=Counter)
     """Items still without an answer, by reason."""
+    failed: int = 0
+    """Those of the missed items that the model was given, and that no filter refused."""
     progressed: bool = False
     """Whether the next export will differ from the last."""
     mapped: list[str] = field(default_factory=list)
@@ -111,6 +113,8 @@ def _take(workspace: Workspace, request: Exported, result: Result, imported: Imp
         return request
 
     imported.progressed = True
+    if reply and reply.kind != "filtered":
+        imported.failed += len(missed)
     if request.run_id is None:
         llm_answers.save(store, request.question_id, answers)
     else:

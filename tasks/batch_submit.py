@@ -13,6 +13,7 @@ from consultflow.data.store.usage import Usage
 from consultflow.data.workspace import Workspace
 from consultflow.errors import EndpointError
 from consultflow.models.llm.batch_api import ENDED, BatchApi
+from consultflow.models.llm.dispatch import is_futile
 from consultflow.models.llm.requests import Request
 from consultflow.tasks.batch_export import Export, export_requests
 from consultflow.tasks.batch_import import import_results
@@ -113,6 +114,11 @@ def _collect(workspace: Workspace, api: BatchApi, say: Callable[[str], None]) ->
             cause = "; ".join(dict.fromkeys([*codes, *(imported.missed if imported else ())])) or "no cause was given"
             advice = "Set llm.max_queued_tokens" if "token_limit_exceeded" in codes else "Check it with the provider"
             raise EndpointError(f"Batch {batch.id} ended as {batch.status}: {cause}. {advice}, then rerun.")
+        if not imported.answered and is_futile(imported.failed, workspace.settings.llm.batch_size):
+            raise EndpointError(
+                f"Stopped after batch {batch.id} answered none of {imported.missed.total():,} items: "
+                f"{'; '.join(imported.missed)}. Check llm.model. A rerun asks for them again in smaller parts."
+            )
     return bool(running)
 
 

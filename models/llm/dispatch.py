@@ -14,7 +14,11 @@ from consultflow.settings.llm import LlmSettings
 
 TRIES_ALONE = 2
 _FUTILE_BATCHES, _FUTILE_ITEMS = 3, 25
-"""When this much fails in a row, even item by item, the model cannot do the job and going on would only cost more."""
+
+
+def is_futile(failed: int, batch_size: int) -> bool:
+    """When this many items fail and none succeeds, the model cannot do the job and going on would only cost more."""
+    return failed >= max(_FUTILE_ITEMS, _FUTILE_BATCHES * batch_size)
 
 
 @dataclass(frozen=True)
@@ -112,7 +116,7 @@ class Dispatch:
         with self._saving:
             self._fail(missed[0].key, reason)
             self._failed_in_a_row += reply.kind != "filtered"
-            if self._failed_in_a_row >= max(_FUTILE_ITEMS, _FUTILE_BATCHES * batch.job.batch_size):
+            if is_futile(self._failed_in_a_row, batch.job.batch_size):
                 raise EndpointError(
                     f"Stopped after {self._failed_in_a_row} items in a row failed, even when sent alone: {reason}. "
                     "Check llm.model, then rerun. Finished work is saved."

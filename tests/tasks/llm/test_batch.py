@@ -17,7 +17,7 @@ from consultflow.tasks.batch_submit import submit
 from consultflow.tasks.discovery import discover_question
 from consultflow.tasks.mapping import map_question
 from tests.support.builders import add_themes, ingest
-from tests.support.endpoint import editing, error
+from tests.support.endpoint import editing, error, replying
 from tests.support.llm import THEMES, changed, holding, mapped, prepared, right, table, texts
 
 
@@ -197,3 +197,27 @@ def test_a_failed_batch_or_a_bad_key_stops_submit(make, endpoint):
     endpoint.key = "another"
     with pytest.raises(EndpointError, match="HTTP 401"):
         submit(workspace)
+
+
+@pytest.mark.parametrize(("fault", "cause"), [(replying("Sorry"), "no valid answer"), (error(400), "HTTP 400")])
+def test_submit_stops_after_one_round_of_a_model_that_can_answer_nothing(make, endpoint, fault, cause):
+    endpoint.script(fault)
+    workspace = make(texts(40))
+    with pytest.raises(EndpointError, match=f"none of 40 items.*{cause}"):
+        submit(workspace)
+    assert (endpoint.count, endpoint.files, allowance.holds(workspace.store)) == (4, {}, [])
+    endpoint.heal()
+    submit(workspace)
+    assert mapped(workspace) == right(40)
+
+
+@pytest.mark.parametrize(
+    ("fault", "count", "times"),
+    [(error(400, code="content_filter"), 40, 4), (replying("Sorry"), 40, 3), (replying("Sorry"), 20, 2)],
+    ids=["all filtered", "some answered", "too few to tell"],
+)
+def test_submit_goes_on_after_a_round_that_does_not_condemn_the_model(make, endpoint, fault, count, times):
+    endpoint.script(fault, times=times)
+    workspace = make(texts(count))
+    submit(workspace)
+    assert mapped(workspace) == right(count)
