@@ -15,18 +15,21 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
     host: Annotated[str, typer.Option(help="The interface to listen on.")] = "127.0.0.1",
     public_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="The address that people type. Needed with any other --host.")
+        str | None,
+        typer.Option(metavar="URL", help="The address that people type, for this run. Needed with any other --host."),
     ] = None,
     lead: Annotated[str, typer.Option(metavar="NAME", help="Whom the printed sign-in link is for.")] = "Lead",
     config: ConfigOption = None,
 ) -> None:
     """Open the web app for signing off themes, reviewing and exploring the findings."""
     from consultflow.data.store import audit, people
-    from consultflow.data.workspace import Workspace
+    from consultflow.data.workspace import Workspace, gather_settings
     from consultflow.flows.triggers import start_mapping
     from consultflow.web.server import listen, make_server
 
-    opened = Workspace.open(workspace, config, {"web": {"public_url": public_url}})
+    root = Workspace.open(workspace, config).root
+    # Not remembered: a later plain `serve` would print its sign-in link on a host that may no longer be this one.
+    opened = Workspace(root, gather_settings(root, overrides={"web": {"public_url": public_url}})[0])
     server = make_server(opened, start_mapping)
     listener, address = listen(opened, host, port)
     with listener:

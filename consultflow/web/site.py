@@ -60,8 +60,6 @@ class Site:
         self.cookie = f"{'__Host-' if self.secure else ''}consultflow-{workspace.id[:12]}"
         self.frames = Frames(self.store)
         self.jobs = Jobs()
-        self.theme_set = lru_cache(256)(partial(themes.get, self.store))
-        """A version's wording never changes. Its sign-off can, so read that from the store."""
         self._tally = lru_cache(256)(lambda question_id, run_id, stamp: changes.tally(self.store, question_id, run_id))
         self._recount = lru_cache(256)(lambda question_id, minute: queues.recount(self.store, question_id))
         self._progress: dict[str, tuple[Progress, bool]] = {}

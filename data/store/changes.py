@@ -75,6 +75,7 @@ def reviewed(store: Store, question_id: str) -> tuple[int, int]:
     same_answer = and_(*(reviews.c[name] == responses.c[name] for name in ("question_id", "respondent_id", "key")))
     count = func.count(reviews.c.respondent_id.distinct())
     query = select(count, count.filter(reviews.c.simulated)).join_from(reviews, responses, same_answer)
+    query = query.join(respondents, respondents.c.id == reviews.c.respondent_id).where(~respondents.c.withdrawn)
     with store.read() as connection:
         total, simulated = connection.execute(query.where(reviews.c.question_id == question_id)).one()
     return total, simulated

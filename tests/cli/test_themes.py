@@ -6,6 +6,7 @@ import pytest
 
 from consultflow.data.records import Theme
 from consultflow.data.store import themes
+from consultflow.data.workspace import Workspace
 from tests.support.builders import add_themes, ingest
 from tests.support.web import fill
 
@@ -113,3 +114,10 @@ def test_serve_explains_a_busy_port_and_an_open_host_without_a_public_address(cl
         exposed = cli("serve", "--workspace", workspace.root, "--port", port, "--host", "0.0.0.0")
     assert (busy.code, "Try another --port" in busy.err) == (2, True)
     assert (exposed.code, "--public-url" in exposed.err) == (2, True)
+
+
+def test_a_public_address_is_for_one_run_only(cli, workspace):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        options = "--port", taken.getsockname()[1], "--public-url", "https://consult.example"
+        assert "Try another --port" in cli("serve", "--workspace", workspace.root, *options).err
+    assert Workspace.open(workspace.root).settings.web.public_url is None

@@ -110,6 +110,12 @@ def shape_the_themes(lead):
     accessible(lead)
     lead.get_by_label("Name", exact=True).fill("Lower fares")
     press(lead, "Save theme")
+    lead.goto(lead.url.partition("?")[0] + "/edit?key=T01&version=1")
+    lead.get_by_label("Name", exact=True).fill("From a stale page")
+    press(lead, "Save theme")
+    expect(lead.get_by_role("heading", name="Your change was not saved")).to_be_visible()
+    accessible(lead)
+    follow(lead, "See the latest themes")
     follow(lead, "Merge T02")
     lead.get_by_label("Evening services").check()
     lead.get_by_label("Name of the merged theme").fill("A better timetable")
@@ -188,7 +194,7 @@ def test_from_draft_themes_through_sign_off_mapping_and_review_to_the_findings(w
             ("Reviewer B", "double", ["T01", "T03"], ""),
             ("Reviewer A", "blind", ["OTHER"], "Cleaner seats"),
             ("Reviewer A", "blind", ["NO_REASON"], ""),
-            ("Lead (settling)", "settled", ["T03"], ""),
+            ("Lead", "settled", ["T03"], ""),
         ]
 
         follow(lead, "Findings")

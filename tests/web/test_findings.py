@@ -4,8 +4,9 @@ import re
 import polars as pl
 from polars.testing import assert_frame_equal
 
-from consultflow.data.records import Mapping, Review
+from consultflow.data.records import Mapping, Review, Theme
 from consultflow.data.store import audit, changes, coded, mappings, questions, responses, reviews
+from consultflow.tasks.erasure import erase_respondent
 from consultflow.web.frames import Frames
 from tests.support.builders import add_mappings, add_themes, ingest
 from tests.support.web import ANSWERS, SHORTLIST, Team, fill, words
@@ -115,7 +116,7 @@ def test_the_held_frame_always_equals_a_fresh_load(any_workspace):
         lambda: reviews.add(store, [Review("q1", "R2", "A", ("T02",), 1, suggested=("T01",), seconds=3)]),
         lambda: reviews.add(store, [Review("q1", "R1", "B", ("T03",), 1), Review("q1", "R2", "B", ("T01",), 1)]),
         lambda: reviews.add(store, [Review("q1", "R2", "A", (), 1)]),
-        lambda: reviews.add(store, [Review("q1", "R2", "C", ("T03",), 1, "settled", "targeted")]),
+        lambda: reviews.add(store, [Review("q1", "R2", "A", ("T03",), 1, "settled", "targeted")]),
         lambda: add_mappings(any_workspace, "q1", ["T02"] * 9),
         lambda: ingest(any_workspace, q1=["Changed", ANSWERS[1][0]]),
     ]
@@ -139,3 +140,30 @@ def test_downloads_are_made_on_request_and_nothing_else_can_be_fetched(team):
     assert pl.read_csv(io.BytesIO(file.content)).height == len(ANSWERS)
     assert team.lead.get("/downloads/file", name="report.html").headers["content-disposition"].startswith("attachment")
     assert team.lead.get("/downloads/file", name="../store.db").status_code == 404
+
+
+def test_downloads_wait_for_a_run_in_progress(team):
+    with team.workspace.exclusive():
+        team.lead.post("/downloads", set="internal")
+        assert "is in progress" in team.lead.loaded("/downloads").text
+    assert not (team.workspace.output / "report.html").exists()
+
+
+def test_a_withdrawn_respondents_review_is_not_counted(any_team):
+    reviews.add(any_team.store, [Review("q1", i, "Reviewer A", ("T01",), 1) for i in ("R1", "R2")])
+    ingest(any_team.workspace, q1=[ANSWERS[0][0]])
+    assert "People have reviewed 1 of 1 response." in words(any_team.lead.get(FINDINGS))
+
+
+def test_a_running_server_stops_showing_an_erased_respondents_words(workspace):
+    said = "My neighbour on Mill Lane drives the number nine bus"
+    ingest(workspace, q1=[said, "Fares are too high"])
+    add_themes(workspace, "q1", [Theme("T01", said, origin="discovered", examples=("R1",))], origin="discovered")
+    add_mappings(workspace, "q1", ["T01", "T01"])
+    team = Team(workspace)
+    team.queue("blind", 2)
+    leases = [team.lead.take("blind").url.path, team.lead.save(team.lead.take("blind"), action="skip").url.path]
+    paths = [FINDINGS, RESPONSES, "/questions/q1/themes", "/questions/q1/themes/edit?key=T01", *leases]
+    assert all(said in team.lead.get(path).text for path in paths)
+    erase_respondent(workspace, "R1")
+    assert [path for path in paths if "Mill Lane" in team.lead.get(path).text] == []

@@ -1,5 +1,6 @@
 """The evaluation, and files to take away."""
 
+import threading
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
@@ -11,12 +12,14 @@ from starlette.responses import FileResponse, Response
 
 from consultflow.data.store import changes, questions, themes
 from consultflow.data.workspace import Workspace
+from consultflow.errors import ConflictError
 from consultflow.tasks.theme_editing import export_themes
 from consultflow.web.rendering import url
 from consultflow.web.visit import Lead, go
 
 router = APIRouter()
 
+_ONE_WRITER = threading.Lock()
 _KINDS = (".html", ".csv", ".xlsx", ".json")
 _THEME_SHEET = "themes-for-editing.xlsx"
 _PURPOSES = {
@@ -62,7 +65,7 @@ def write(visit: Lead) -> Response:
     site, which = visit.site, visit.text("set")
     if which not in _WRITERS:
         raise HTTPException(400, "Choose which files to make from the Downloads page.")
-    site.jobs.restart(("write", which), partial(_WRITERS[which], site.workspace), inputs=None, wait=1)
+    site.jobs.restart(("write", which), partial(_write, site.workspace, which), inputs=None, wait=1)
     visit.record("Made files", which)
     return go(url("downloads"))
 
@@ -95,6 +98,15 @@ def _evaluation_html(workspace: Workspace) -> Markup:
         for question in questions.free_text(store)
     }
     return evaluation_html(evaluate_workspace(workspace), names)
+
+
+def _write(workspace: Workspace, which: str) -> None:
+    """Beside a run, these files could replace its fresher ones, or bring back words that it is erasing."""
+    try:
+        with _ONE_WRITER, workspace.exclusive():
+            _WRITERS[which](workspace)
+    except ConflictError:
+        raise ConflictError("A run, such as a mapping, is in progress. Try again when it has finished.") from None
 
 
 def _write_internal(workspace: Workspace) -> None:

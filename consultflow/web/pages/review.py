@@ -35,7 +35,7 @@ def save(visit: Anyone, lease_id: str) -> Response:
             lease = _lease(visit, lease_id)
             if visit.text("action") == "skip":
                 leases.skip(store, lease)
-            elif fault := _fault(visit.site.theme_set(lease.question_id, lease.theme_version), chosen, note):
+            elif fault := _fault(themes.get(store, lease.question_id, lease.theme_version), chosen, note):
                 return _page(visit, lease, 400, error=fault, ticked=chosen, note=note)
             else:
                 leases.save(store, lease, visit.number("revision"), chosen, note)
@@ -65,9 +65,7 @@ def _fault(theme_set: ThemeSet, chosen: list[str], note: str) -> str | None:
 
 def _page(visit: Visit, lease: Lease, status: int = 200, **entered: Any) -> Response:
     site, question = visit.site, visit.question(lease.question_id)
-    item, theme_set = leases.item(site.store, lease), site.theme_set(lease.question_id, lease.theme_version)
-    if not theme_set.signed_off_by:
-        theme_set = themes.get(site.store, lease.question_id, lease.theme_version)
+    item, theme_set = leases.item(site.store, lease), themes.get(site.store, lease.question_id, lease.theme_version)
     opinions = _opinions(visit, lease) if lease.phase == "settled" else []
     agreed = set.intersection(*(set(opinion["themes"]) for opinion in opinions)) if opinions else set()
     # The sample size is worked out from the engine's answers, so even that stays off a blind page.

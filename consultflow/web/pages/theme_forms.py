@@ -160,7 +160,7 @@ def _form(visit: Visit, question_id: str, kind: str, parts: list[Wording], statu
 
 def _drawn_from(visit: Visit, question_id: str) -> ThemeSet:
     version = visit.number("version", themes.latest_version(visit.site.store, question_id))
-    return visit.site.theme_set(question_id, version) if version else ThemeSet(question_id, 0, ())
+    return themes.get(visit.site.store, question_id, version) if version else ThemeSet(question_id, 0, ())
 
 
 def _wording(visit: Visit) -> Wording:
