@@ -3,24 +3,25 @@
 import re
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from consultflow.data.files import replacing
 from consultflow.data.store import allowance, facts
 from consultflow.data.store.allowance import Hold
+from consultflow.data.store.database import Store
 from consultflow.data.store.usage import Usage
 from consultflow.data.workspace import Workspace
-from consultflow.errors import EndpointError
-from consultflow.models.llm.batch_api import ENDED, BatchApi
+from consultflow.errors import EndpointError, InputError
+from consultflow.models.llm.batch_api import ENDED, BatchApi, BatchGone
 from consultflow.models.llm.dispatch import is_futile
 from consultflow.models.llm.requests import Request
 from consultflow.tasks.batch_export import Export, export_requests
-from consultflow.tasks.batch_import import import_results
+from consultflow.tasks.batch_import import Imported, import_results
+from consultflow.tasks.llm import OPEN_BATCHES
 from consultflow.tasks.llm_ledger import Budget
 
-_OPEN = "llm.open_batches"
-"""The batch id by uploaded file id, or null until the batch has started."""
 _HOLD = "batches"
 _FIRST_POLL, _LONGEST_POLL = 0.5, 60
 
@@ -76,38 +77,33 @@ def _send(workspace: Workspace, api: BatchApi, themes_only: bool, retry_failed: 
             file_id = api.upload(file)
             with store.write():
                 allowance.hold(store, Hold(_HOLD, worst.tokens, worst.cost or 0, 0))
-                facts.put(store, _OPEN, facts.get(store, _OPEN, {}) | {file_id: None})
+                facts.put(store, OPEN_BATCHES, facts.get(store, OPEN_BATCHES, {}) | {file_id: None})
     return export
 
 
 def _collect(workspace: Workspace, api: BatchApi, say: Callable[[str], None]) -> bool:
     """Start what is uploaded and import what has ended. Returns whether any batch is still running."""
     store = workspace.store
-    running: dict[str, str | None] = facts.get(store, _OPEN, {})
+    running: dict[str, str | None] = facts.get(store, OPEN_BATCHES, {})
     for file_id in list(running):
-        if (batch_id := running[file_id]) is None:
-            running[file_id] = batch_id = api.start(file_id)
-            facts.put(store, _OPEN, running)
-        batch = api.look(batch_id)
-        if batch.status not in ENDED:
-            continue
-        outputs = [name for name in (batch.output_file_id, batch.error_file_id) if name]
-        with _scratch(workspace) as folder:
-            paths = [Path(folder) / f"{number}.jsonl" for number in range(len(outputs))]
-            for name, path in zip(outputs, paths, strict=True):
-                with replacing(path) as draft:
-                    api.download(name, draft)
-            paths = [path for path in paths if path.stat().st_size]
-            imported = import_results(workspace, paths) if paths else None
+        outputs: list[str] = []
+        try:
+            if (batch_id := running[file_id]) is None:
+                running[file_id] = batch_id = api.start(file_id)
+                facts.put(store, OPEN_BATCHES, running)
+            batch = api.look(batch_id)
+            if batch.status not in ENDED:
+                continue
+            outputs = [name for name in (batch.output_file_id, batch.error_file_id) if name]
+            imported = _fetch(workspace, api, outputs)
+        except BatchGone as error:
+            started = running.pop(file_id)
+            _close(store, running, lost=started)
+            _delete(api, [file_id, *outputs], say)
+            raise EndpointError(f"{error} {started or file_id} is given up, so a rerun asks again.") from None
         del running[file_id]
-        with store.write():
-            facts.put(store, _OPEN, running)
-            if not running:
-                allowance.release(store, _HOLD)
-        # The files hold responses, so none is left with the provider.
-        for name in (file_id, *outputs):
-            if not api.delete(name):
-                say(f"Warning: {name} could not be deleted from the provider. Delete it there.")
+        _close(store, running)
+        _delete(api, [file_id, *outputs], say)
         say(f"Batch {batch.id} {batch.status}: {imported.answered if imported else 0:,} answers imported.")
         if batch.status == "cancelled" or not (imported and imported.progressed):
             codes = [re.sub(r"\W", "", error.code or "") for error in (batch.errors and batch.errors.data) or ()]
@@ -120,6 +116,36 @@ def _collect(workspace: Workspace, api: BatchApi, say: Callable[[str], None]) ->
                 f"{'; '.join(imported.missed)}. Check llm.model. A rerun asks for them again in smaller parts."
             )
     return bool(running)
+
+
+def _fetch(workspace: Workspace, api: BatchApi, outputs: list[str]) -> Imported | None:
+    with _scratch(workspace) as folder:
+        paths = [Path(folder) / f"{number}.jsonl" for number in range(len(outputs))]
+        for name, path in zip(outputs, paths, strict=True):
+            with replacing(path) as draft:
+                api.download(name, draft)
+        paths = [path for path in paths if path.stat().st_size]
+        try:
+            return import_results(workspace, paths) if paths else None
+        except InputError:
+            raise BatchGone("The provider's output holds no result that this workspace can use.") from None
+
+
+def _close(store: Store, running: dict[str, str | None], lost: str | None = None) -> None:
+    """Note what is still running. A `lost` batch's bill is unknown, so its hold stays against the cap for good."""
+    with store.write():
+        facts.put(store, OPEN_BATCHES, running)
+        if lost and (held := next((held for held in allowance.holds(store) if held.id == _HOLD), None)):
+            allowance.hold(store, replace(held, id=lost))
+        if not running:
+            allowance.release(store, _HOLD)
+
+
+def _delete(api: BatchApi, names: list[str], say: Callable[[str], None]) -> None:
+    """The files hold responses, so none is left with the provider."""
+    for name in names:
+        if not api.delete(name):
+            say(f"Warning: {name} could not be deleted from the provider. Delete it there.")
 
 
 def _scratch(workspace: Workspace) -> TemporaryDirectory[str]:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from consultflow.data.records import MappingRun, Question, Theme, digest
-from consultflow.data.store import llm_answers, mappings
+from consultflow.data.store import facts, llm_answers, mappings
 from consultflow.data.workspace import Workspace
+from consultflow.errors import EndpointError
 from consultflow.models.llm import connection
 from consultflow.models.llm.dispatch import Dispatch
 from consultflow.models.llm.endpoint import Endpoint
@@ -14,6 +15,9 @@ from consultflow.models.llm.engine import LlmEngine, Memory
 from consultflow.models.llm.requests import Answers, Asker, Job
 from consultflow.settings import Settings
 from consultflow.tasks.llm_ledger import StoreLedger
+
+OPEN_BATCHES = "llm.open_batches"
+"""The fact that holds each batch id by its uploaded file's id, or null until the batch has started."""
 
 _endpoints: dict[str, Endpoint] = {}
 _endpoints_lock = threading.Lock()
@@ -27,7 +31,7 @@ def llm_engine(workspace: Workspace, question_id: str, ask: Asker | None = None)
         partial(llm_answers.save, store, question_id),
         partial(_runs, workspace, question_id),
     )
-    return LlmEngine(workspace.settings.llm, ask or partial(_ask_now, workspace, question_id), memory)
+    return LlmEngine(workspace.settings.llm, ask or partial(_ask_unless_submitted, workspace, question_id), memory)
 
 
 def check_llm_settings(settings: Settings) -> None:
@@ -36,8 +40,23 @@ def check_llm_settings(settings: Settings) -> None:
 
 
 def reword(workspace: Workspace, question: Question, theme: Theme) -> tuple[str, str]:
-    """A neutral name and description for a theme."""
-    return llm_engine(workspace, question.id).reword(question, theme)
+    """A neutral name and description for a theme. No batch asks for these, so an open one is no bar."""
+    return llm_engine(workspace, question.id, partial(_ask_now, workspace, question.id)).reword(question, theme)
+
+
+def _ask_unless_submitted(
+    workspace: Workspace,
+    question_id: str,
+    jobs: Sequence[Job],
+    save: Callable[[Answers], None],
+    fail: Callable[[str, str], None],
+) -> None:
+    if facts.get(workspace.store, OPEN_BATCHES):
+        raise EndpointError(
+            "A batch is still with the provider, and asking now could pay for its answers twice. "
+            f"To collect it, rerun: consultflow batch submit --workspace {workspace.root}"
+        )
+    _ask_now(workspace, question_id, jobs, save, fail)
 
 
 def _ask_now(

@@ -16,6 +16,12 @@ if TYPE_CHECKING:
 
 ENDED = ("completed", "failed", "expired", "cancelled")
 _RECENT_BATCHES = 200
+_ABSENT = (404, 405, 410, 501)
+_NOT_STARTED = (*_ABSENT, 400, 403, 422)
+
+
+class BatchGone(EndpointError):
+    """Asking about the same file or batch again would not help."""
 
 
 class BatchApi:
@@ -30,7 +36,7 @@ class BatchApi:
 
     def start(self, file_id: str) -> str:
         """Never starts a file twice: a run that was killed may have started it without noting so."""
-        with self._explained():
+        with self._explained(_NOT_STARTED):
             recent = islice(self._client.batches.list(limit=100), _RECENT_BATCHES)
             if started := next((batch for batch in recent if batch.input_file_id == file_id), None):
                 return started.id
@@ -38,11 +44,11 @@ class BatchApi:
             return create(input_file_id=file_id, endpoint="/v1/chat/completions", completion_window="24h").id
 
     def look(self, batch_id: str) -> "Batch":
-        with self._explained():
+        with self._explained(_ABSENT):
             return self._client.batches.retrieve(batch_id)
 
     def download(self, file_id: str, path: Path) -> None:
-        with self._explained(), self._client.files.with_streaming_response.content(file_id) as response:
+        with self._explained(_ABSENT), self._client.files.with_streaming_response.content(file_id) as response:
             response.stream_to_file(path)
 
     def delete(self, file_id: str) -> bool:
@@ -51,18 +57,18 @@ class BatchApi:
         return False
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _explained(self, lasting: tuple[int, ...] = ()) -> Iterator[None]:
         import httpx2
         import openai
 
         try:
             yield
         except (openai.APIError, httpx2.HTTPError) as error:
-            reason = UNREACHABLE
+            reason, failure = UNREACHABLE, f"The Batch API at {address(self._settings)} failed"
             if isinstance(error, openai.APIStatusError):
                 reason = interpret(error.status_code, error.body).reason
-                if error.status_code in (404, 405, 501):
+                if error.status_code in _ABSENT:
                     reason = "it has no Batch API, or no such batch. `batch export` and `batch import` need none"
-            raise EndpointError(
-                f"The Batch API at {address(self._settings)} failed: {reason}. Rerun `batch submit` to carry on."
-            ) from None
+                if error.status_code in lasting:
+                    raise BatchGone(f"{failure}: {reason}.") from None
+            raise EndpointError(f"{failure}: {reason}. Rerun `batch submit` to carry on.") from None

@@ -159,6 +159,7 @@ class ScriptedEndpoint:
         self.calls, self.count, self.peak = [], 0, 0
         self.files, self.batches = {}, {}
         self.batch_status = "completed"
+        self.refusals = {}  # A status by method and start of path, such as {"POST batches": 400}.
         self._rules, self._flying, self._uploads = [], 0, 0
         self._lock, self._closing = threading.RLock(), threading.Event()
 
@@ -230,7 +231,11 @@ class ScriptedEndpoint:
         if self.key and headers.get("authorization") != f"Bearer {self.key}":
             self.count += 1
             return error(401, f"Incorrect API key provided: {headers.get('authorization')}", "invalid_api_key")(None)
-        match method, path.partition("?")[0].partition("/v1/")[2].split("/"):
+        route = path.partition("?")[0].partition("/v1/")[2]
+        for start, status in self.refusals.items():
+            if f"{method} {route}".startswith(start):
+                return error(status)(None)
+        match method, route.split("/"):
             case "POST", ["chat", "completions"]:
                 return self._chat(json.loads(data), headers)
             case "POST", ["files"]:

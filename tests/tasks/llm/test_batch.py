@@ -6,7 +6,7 @@ import random
 import polars as pl
 import pytest
 
-from consultflow.data.records import Theme
+from consultflow.data.records import Question, Theme
 from consultflow.data.store import allowance, facts, themes, usage
 from consultflow.data.workspace import Workspace
 from consultflow.errors import EndpointError, InputError, SettingsError
@@ -15,6 +15,7 @@ from consultflow.tasks.batch_export import export_requests
 from consultflow.tasks.batch_import import import_results
 from consultflow.tasks.batch_submit import submit
 from consultflow.tasks.discovery import discover_question
+from consultflow.tasks.llm import reword
 from consultflow.tasks.mapping import map_question
 from tests.support.builders import add_themes, ingest
 from tests.support.endpoint import editing, error, replying
@@ -221,3 +222,61 @@ def test_submit_goes_on_after_a_round_that_does_not_condemn_the_model(make, endp
     workspace = make(texts(count))
     submit(workspace)
     assert mapped(workspace) == right(count)
+
+
+@pytest.mark.parametrize(("given", "live"), [(THEMES, map_question), (None, discover_question)])
+def test_live_work_waits_for_an_open_batch_and_nothing_is_paid_for_twice(make, endpoint, given, live):
+    endpoint.batch_status = "in_progress"
+    workspace = make(texts(30), given)
+    submit(workspace, wait=False)
+    with pytest.raises(EndpointError, match="consultflow batch submit"):
+        live(workspace, "q1")
+    assert endpoint.count == 0
+    assert reword(workspace, Question("q1", "Why?"), THEMES[0])[0] == "Reworded: Fees exclude"
+    endpoint.batch_status = "completed"
+    submit(workspace)
+    live(workspace, "q1")
+    assert sum(len(call.items) for call in endpoint.asked("map")) == 30
+
+
+@pytest.mark.parametrize(
+    ("route", "status", "held"),
+    [
+        ("GET batches", 404, []),
+        ("POST batches", 400, []),
+        ("GET batches/", 404, ["batch-1"]),
+        ("GET files/", 404, ["batch-1"]),
+    ],
+    ids=["no Batch API", "refused", "batch gone", "results gone"],
+)
+def test_a_batch_that_can_never_be_collected_is_given_up(make, endpoint, route, status, held):
+    endpoint.refusals[route] = status
+    workspace = make(texts(10))
+    with pytest.raises(EndpointError, match="given up"):
+        submit(workspace)
+    assert (endpoint.files, [hold.id for hold in allowance.holds(workspace.store)]) == ({}, held)
+    map_question(workspace, "q1")
+    assert mapped(workspace) == right(10)
+
+
+@pytest.mark.parametrize(("route", "status"), [("POST batches", 503), ("GET batches/", 401), ("GET files/", 403)])
+def test_a_batch_is_kept_through_a_fault_that_may_pass(make, endpoint, route, status):
+    endpoint.refusals[route] = status
+    workspace = make(texts(10))
+    with pytest.raises(EndpointError, match="to carry on"):
+        submit(workspace)
+    endpoint.refusals.clear()
+    submit(workspace)
+    assert (mapped(workspace), endpoint.count, len(endpoint.batches)) == (right(10), 1, 1)
+
+
+def test_a_batch_whose_output_is_not_results_is_given_up(make, endpoint):
+    endpoint.batch_status = "in_progress"
+    workspace = make(texts(10))
+    submit(workspace, wait=False)
+    endpoint.files["junk"] = "<html>"
+    endpoint.batches["batch-1"] |= {"status": "completed", "output_file_id": "junk"}
+    with pytest.raises(EndpointError, match="batch-1 is given up"):
+        submit(workspace)
+    map_question(workspace, "q1")
+    assert mapped(workspace) == right(10)
