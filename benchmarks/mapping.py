@@ -17,8 +17,8 @@ from consultflow.data.store import reviews, themes
 from consultflow.data.workspace import Workspace
 from consultflow.models.embedding import unit
 from consultflow.tasks.campaigns import refresh_campaigns
-from consultflow.tasks.discovery import adopt_themes
 from consultflow.tasks.engines import embedder_for
+from consultflow.tasks.given_themes import adopt_themes
 from consultflow.tasks.mapping import map_question
 
 Scores = dict[str, list[float]]
