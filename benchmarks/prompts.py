@@ -22,7 +22,7 @@ from consultflow.data.workspace import Workspace
 from consultflow.tasks.batch_export import export_requests
 from consultflow.tasks.batch_import import import_results
 from consultflow.tasks.campaigns import refresh_campaigns
-from consultflow.tasks.discovery import adopt_themes
+from consultflow.tasks.given_themes import adopt_themes
 from consultflow.tasks.ingest import ingest_export
 
 _POSITIONS = {"a": "agree", "d": "disagree", "u": "unclear"}

@@ -23,8 +23,9 @@ from consultflow.data.records import Theme
 from consultflow.example import EXPORT
 from consultflow.settings.input import InputSettings
 from consultflow.tasks.campaigns import refresh_campaigns
-from consultflow.tasks.discovery import adopt_themes, discover_question
+from consultflow.tasks.discovery import discover_question
 from consultflow.tasks.estimate import estimate
+from consultflow.tasks.given_themes import adopt_themes
 from consultflow.tasks.mapping import map_question
 
 TOKENIZER = "openai-community/gpt2"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from prefect import flow
 
-from consultflow.data.store import questions, themes
+from consultflow.data.store import mappings, questions, themes
 from consultflow.data.store.intake import Intake
 from consultflow.data.workspace import Workspace
 from consultflow.errors import ConsultflowError, EndpointError, IncompleteError, InputError
@@ -106,12 +106,20 @@ def _map_and_report(workspace: Workspace, run: Run, question_ids: list[str], lea
     counted: list[dict[str, int]] = []
 
     def work(question_id: str, child: Run) -> None:
+        before = mappings.current_run(workspace.store, question_id)
         try:
             if cluster:
                 passages = cluster.map_question(question_id, learn)
             else:
                 passages = step(_map_count)(workspace, question_id, learn)
             child.log(metrics={"map.passages": passages})
+        except ConsultflowError as error:
+            # A remapping that stops must not take the last one out of the outputs. Its saved batches wait for a rerun.
+            after = mappings.current_run(workspace.store, question_id)
+            if before and after and after.id != before.id:
+                mappings.make_current(workspace.store, before, before.theme_version)
+                raise type(error)(f"{error} The outputs still show the earlier mapping.") from None
+            raise
         finally:
             status = step(question_status)(workspace, questions.get(workspace.store, question_id))
             identity = ("engine", "model", "prompt_hash", "data_hash", "theme_version")

@@ -23,7 +23,8 @@ def on_close(workspace: str, input_path: str = "") -> None:
     with unattended(workspace, "on-close") as account:
         opened = account.workspace
         export = input_path or str(step(timetable.latest_export)(opened))
-        account.intake = ingest(export, workspace, unattended=True)
+        if not timetable.is_retry(opened, export):
+            account.intake = ingest(export, workspace, unattended=True)
         timetable.record_closure(opened, timetable.Closure(export, finished=False))
         signed, unsigned = timetable.by_sign_off(opened)
         # A few answers that cannot be mapped should hold up neither the reviewers nor the sign-off.

@@ -1,8 +1,8 @@
-"""Discovering one question's themes, or taking them from a file."""
+"""Discovering one question's themes."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain, count, islice, zip_longest
 from math import ceil
@@ -66,17 +66,6 @@ def discover_question(
     author = f"{engine.name} engine ({engine.model})"
     draft = ThemeSet(question_id, len(history) + 1, *lists, "discovered", author, inputs=inputs)
     return themes.add(store, draft)
-
-
-def adopt_themes(workspace: Workspace, question_id: str, given: Sequence[Theme]) -> ThemeSet | None:
-    """Save themes from a file under their own keys. The same file again changes nothing, so later edits survive."""
-    store = workspace.store
-    inputs = digest([asdict(theme) for theme in given])
-    history = themes.history(store, question_id)
-    earlier = [version for version in history if version.origin == "given"]
-    if earlier and earlier[-1].inputs == inputs:
-        return None
-    return themes.add(store, ThemeSet(question_id, len(history) + 1, tuple(given), (), "given", inputs=inputs))
 
 
 def _authors(answers: pl.DataFrame, pieces: dict[str, list[Passage]]) -> dict[str, list[str]]:

@@ -1,16 +1,30 @@
 """Themes that come from a file, with keys of their own."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from difflib import SequenceMatcher
 
 from consultflow.data.readers.names import squash
-from consultflow.data.records import Theme
+from consultflow.data.records import Theme, ThemeSet, digest
 from consultflow.data.store import reviews, themes
 from consultflow.data.store.database import Store
+from consultflow.data.workspace import Workspace
 from consultflow.errors import InputError
 
 _REWORDED = 0.6
 """How alike two names must be for one to count as a rewording of the other."""
+
+
+def adopt_themes(workspace: Workspace, question_id: str, given: Sequence[Theme]) -> ThemeSet | None:
+    """Save themes from a file under their own keys. The same file again changes nothing, so later edits survive."""
+    store = workspace.store
+    inputs = digest([asdict(theme) for theme in given])
+    history = themes.history(store, question_id)
+    earlier = [version for version in history if version.origin == "given"]
+    if earlier and earlier[-1].inputs == inputs:
+        return None
+    check_keys(store, question_id, given)
+    return themes.add(store, ThemeSet(question_id, len(history) + 1, tuple(given), (), "given", inputs=inputs))
 
 
 def check_keys(store: Store, question_id: str, given: Sequence[Theme]) -> None:

@@ -10,18 +10,18 @@ from consultflow.data.store.intake import Intake
 from consultflow.data.workspace import Workspace
 from consultflow.models.embedding import language_warning
 from consultflow.tasks.campaigns import refresh_campaigns
-from consultflow.tasks.discovery import adopt_themes
+from consultflow.tasks.given_themes import adopt_themes
 
 
 def ingest_export(workspace: Workspace, path: Path, unattended: bool = False) -> Intake:
-    """When `unattended`, an export that would withdraw many respondents is refused."""
+    """When `unattended`, an export that would withdraw or change many respondents is refused."""
     store, settings = workspace.store, workspace.settings
     consultation = read_export(path, settings.input)
-    if unattended:
-        intake.check(store, consultation, settings.operations.max_withdrawn)
+    limit = settings.operations.max_withdrawn if unattended else 1
+    intake.check(store, consultation, limit)
     # Later exports often have a date in their names, which should not rename the consultation.
     title = settings.title or facts.get(store, "title", consultation.title)
-    counts = intake.save(store, replace(consultation, title=title))
+    counts = intake.save(store, replace(consultation, title=title), limit)
     for question in questions.free_text(store):
         refresh_campaigns(workspace, question.id)
     return counts

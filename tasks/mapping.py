@@ -8,6 +8,7 @@ import polars as pl
 
 from consultflow.data.records import NO_REASON, OTHER, Mapping, MappingRun, Passage, Question, ThemeSet, digest
 from consultflow.data.store import coded, mappings, questions, responses, themes
+from consultflow.data.store.database import Store
 from consultflow.data.workspace import Workspace
 from consultflow.errors import InputError
 from consultflow.models.engine import Brief, Engine, Mapper
@@ -58,7 +59,7 @@ def plan_mapping(
     shown = {t.key: tuple(corpus[keys[i]] for i in t.examples if keys.get(i) in corpus) for t in theme_set.themes}
     ordered = [corpus[key] for key in sorted(corpus)]
     mapper = engine.mapper(Brief(question, theme_set.themes, ordered, examples, context, shown))
-    run = mappings.open_run(
+    run = (None if learn else _run_short_of_examples(store, theme_set, engine, len(examples))) or mappings.open_run(
         store,
         theme_set,
         fingerprint=digest(engine.name, engine.model, mapper.fingerprint),
@@ -125,6 +126,13 @@ def trial_map(workspace: Workspace, theme_set: ThemeSet, respondent_ids: Sequenc
     plan = plan_mapping(workspace, theme_set.question_id, theme_set=theme_set, respondent_ids=respondent_ids)
     _carry_out(workspace, plan)
     return coded.load(workspace.store, plan.question, run=plan.run, respondent_ids=respondent_ids).table
+
+
+def _run_short_of_examples(store: Store, theme_set: ThemeSet, engine: Engine, examples: int) -> MappingRun | None:
+    """The current run, if an example of its has been withdrawn or changed: no reason to pay for every answer again."""
+    run = mappings.current_run(store, theme_set.question_id)
+    same = run and (run.theme_version, run.engine, run.model) == (theme_set.version, engine.name, engine.model)
+    return run if run and same and examples < len(run.training) else None
 
 
 def _carry_out(workspace: Workspace, plan: Plan) -> None:

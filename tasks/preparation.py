@@ -6,7 +6,7 @@ from typing import Any
 
 from consultflow.data.readers.export import read_export
 from consultflow.data.readers.themes import read_themes
-from consultflow.data.store import questions
+from consultflow.data.store import intake, questions
 from consultflow.data.workspace import MARKER, Workspace, gather_settings
 from consultflow.settings import Settings
 
@@ -39,8 +39,12 @@ def prepare(
 ) -> Workspace:
     """Make or update the workspace, once the files have proved readable: a mistake is neither slow nor remembered."""
     settings, _ = gather_settings(root, config, overrides)
-    ids = [question.id for question in read_export(export, settings.input).questions if question.kind == "free_text"]
+    consultation = read_export(export, settings.input)
+    asked = list(consultation.questions)
+    if (root / MARKER).exists():
+        store = Workspace(root, settings).store
+        intake.check(store, consultation)
+        asked += questions.free_text(store)
     if theme_file:
-        stored = questions.free_text(Workspace.open(root).store) if (root / MARKER).exists() else []
-        read_themes(theme_file, sorted({*ids, *(question.id for question in stored)}))
+        read_themes(theme_file, list(dict.fromkeys(question.id for question in asked if question.kind == "free_text")))
     return Workspace.create(root, config, overrides)

@@ -55,6 +55,14 @@ def closure(workspace: Workspace) -> Closure | None:
     return Closure(closed["export"], closed["finished"])
 
 
+def is_retry(workspace: Workspace, export: str) -> bool:
+    """Whether an unfinished close already took in this file. Taking it again would undo any later ingest."""
+    if closure(workspace) != Closure(export, finished=False):
+        return False
+    taken = datetime.fromisoformat(facts.get(workspace.store, "ingested_at"))
+    return not Path(export).exists() or datetime.fromtimestamp(Path(export).stat().st_mtime, UTC) < taken
+
+
 def record_closure(workspace: Workspace, state: Closure) -> None:
     closing = workspace.settings.operations.closing_date
     when = {"at": now().isoformat(), "due": closing and closing.isoformat()}

@@ -16,7 +16,7 @@ class OperationsSettings(Section):
     """When the consultation closes: a date, meaning the end of that day in UTC, or a time with its offset. The first
     nightly run to find a later export closes it."""
     max_withdrawn: float = Field(0.1, ge=0, le=1)
-    """Unattended runs refuse an export that lacks more than this share of the respondents, and more than five."""
+    """Unattended runs refuse an export that lacks or changes over this share of the respondents, and more than five."""
     dask: PositiveInt | Annotated[str, Field(pattern=r"^(\w+://)?\S+:\d+$")] | None = None
     """Discover and map on Dask: the number of local workers, or a scheduler's address such as `tcp://dask:8786`."""
 

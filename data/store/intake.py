@@ -1,5 +1,6 @@
 """Bringing an export into the store: the first one, or a later one with new, changed and withdrawn responses."""
 
+import re
 from collections import defaultdict
 from dataclasses import asdict, dataclass, replace
 from itertools import count
@@ -8,7 +9,7 @@ import polars as pl
 from sqlalchemy import select, update
 
 from consultflow.data.records import Consultation, Question, content_key, now
-from consultflow.data.store import erasure, facts, questions
+from consultflow.data.store import erasure, facts, questions, themes
 from consultflow.data.store.database import Store
 from consultflow.data.store.tables import core
 from consultflow.data.store.tables.operations import superseded
@@ -16,7 +17,7 @@ from consultflow.errors import InputError
 
 _PREFIXES = {"free_text": "q", "closed": "c", "demographic": "d"}
 _FEW = 5
-"""So many withdrawals are never suspect, however small the consultation."""
+"""So many withdrawals or changes are never suspect, however small the consultation."""
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,10 @@ class Intake:
     withdrawn: int
 
 
-def save(store: Store, consultation: Consultation) -> Intake:
+def save(store: Store, consultation: Consultation, max_changed: float = 1) -> Intake:
     """Store the export whole or not at all. Respondents missing from it are marked withdrawn, never deleted."""
     with store.write() as connection:
-        consultation = _under_stored_ids(consultation, questions.load(store, retired=True))
+        consultation = _matched(store, consultation)
         table = _without_erased(store, consultation)
         facts.put(store, "title", consultation.title)
         facts.put(store, "ingested_at", now().isoformat())
@@ -46,14 +47,19 @@ def save(store: Store, consultation: Consultation) -> Intake:
         for question in consultation.questions:
             if question.kind == "free_text":
                 changed |= _save_responses(store, table, question)
+        if len(changed) > max(_FEW, max_changed * len(before)):
+            raise InputError(
+                f"This export changes the answers of {len(changed):,} of the {len(before):,} respondents, so its rows "
+                "or columns may have moved. If they did change, load it with `consultflow ingest`. Nothing was changed."
+            )
     present = set(table["respondent_id"])
     withdrawn = sum(not was_withdrawn and i not in present for i, was_withdrawn in before.items())
     return Intake(len(present), len(present - before.keys()), len(changed), withdrawn)
 
 
-def check(store: Store, consultation: Consultation, max_withdrawn: float) -> None:
+def check(store: Store, consultation: Consultation, max_withdrawn: float = 1) -> None:
     """Refuse another consultation's file, or one that lacks more than this share of the respondents."""
-    _under_stored_ids(consultation, questions.load(store, retired=True))
+    _matched(store, consultation)
     with store.read() as connection:
         current = set(connection.scalars(select(core.respondents.c.id).filter_by(withdrawn=False)))
     missing = len(current - set(consultation.table["respondent_id"]))
@@ -118,6 +124,21 @@ def _save_responses(store: Store, table: pl.DataFrame, question: Question) -> se
     return changed
 
 
+def _matched(store: Store, consultation: Consultation) -> Consultation:
+    """Refuse what looks like a reworded question, which would otherwise leave its themes and reviews behind."""
+    stored = questions.load(store, retired=True)
+    matched = _under_stored_ids(consultation, stored)
+    present = {question.id for question in matched.questions if question.kind == "free_text"}
+    lost = [q for q in questions.free_text(store) if q.id not in present and themes.latest_version(store, q.id)]
+    if lost and present - {question.id for question in stored}:
+        raise InputError(
+            f"This export has a new free-text question, and lacks {lost[0].id} ({lost[0].text!r}). If it was reworded, "
+            "give its column the old wording with `text` in the config's [input.columns]. If it was replaced, ingest "
+            "once with the new column ignored. Nothing was changed."
+        )
+    return matched
+
+
 def _under_stored_ids(consultation: Consultation, stored: list[Question]) -> Consultation:
     """Recognise questions by their wording, so that a moved or added column never takes another's themes."""
     if not stored:
@@ -142,4 +163,4 @@ def _under_stored_ids(consultation: Consultation, stored: list[Question]) -> Con
 
 
 def _wording(question: Question) -> tuple[str, str]:
-    return question.kind, " ".join(question.text.casefold().split())
+    return question.kind, " ".join(re.findall(r"\w+", question.text.casefold()))

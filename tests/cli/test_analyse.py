@@ -7,7 +7,7 @@ import pytest
 from mlflow import MlflowClient
 
 from consultflow import example
-from tests.support.endpoint import ScriptedEndpoint
+from tests.support.endpoint import ScriptedEndpoint, error
 
 ANSWERS = [
     "The fares are too high.",
@@ -79,6 +79,11 @@ def test_a_run_maps_given_themes_tracks_them_and_repeats_no_work(cli, export, th
     assert (endpoint.count, (root / "output/mappings.csv").read_bytes()) == (calls, written)
     (status,) = json.loads(cli("status", "--workspace", root, "--json").out)["questions"]
     assert (status["stage"], status["spend"]["calls"]) == ("mapped on draft themes", calls)
+
+    endpoint.script(error(401))
+    refused = cli("map", "--workspace", root, "--model", "another")
+    assert "earlier mapping" in refused.err
+    assert (root / "output/mappings.csv").read_bytes() == written
 
 
 def test_a_stray_key_sends_nothing_anywhere(cli, export, theme_file, endpoint, tmp_path):

@@ -143,7 +143,7 @@ def test_a_newer_store_is_refused(any_workspace):
 
 
 def test_choices_come_back_as_lists_with_skips_empty(any_workspace):
-    ingest(any_workspace, q1=["one", "two"], c1=[["Yes, but", "Don’t \"know\""], None], d1=[None, None])
+    ingest(any_workspace, q1=["one", "two"], c1=[["Yes, but", 'Don’t "know"'], None], d1=[None, None])
     assert responses.choices(any_workspace.store).rows() == [("R1", ["Yes, but", 'Don’t "know"'], []), ("R2", [], [])]
 
 
@@ -175,3 +175,22 @@ def test_a_targeted_correction_changes_the_label_and_leaves_the_random_review_in
     review(workspace, "R1", "B", reviewer=corrector, phase="doubtful", draw="targeted")
     assert table(workspace)["final"].to_list() == [["B"]]
     assert reviews.load(workspace.store, "q1", 1).filter(draw="random")["themes"].to_list() == [["A"]]
+
+
+def test_a_reworded_question_is_refused_rather_than_parted_from_its_themes(workspace):
+    ingest(workspace, q1=["one"], q2=["two"])
+    add_themes(workspace, "q1", "A")
+    later = consultation(q1=["one"], q2=["two"])
+    first, second = later.questions
+    intake.save(workspace.store, replace(later, questions=(replace(first, text=first.text[:-1] + " ?"), second)))
+    with pytest.raises(InputError, match="lacks q1"):
+        intake.save(workspace.store, replace(later, questions=(replace(first, text="Any views?"), second)))
+    assert [question.id for question in questions.free_text(workspace.store)] == ["q1", "q2"]
+
+
+def test_an_export_whose_rows_have_shifted_can_be_refused_whole(workspace):
+    answers = [f"Answer {n}" for n in range(20)]
+    ingest(workspace, q1=answers)
+    with pytest.raises(InputError, match="20 of the 20"):
+        intake.save(workspace.store, consultation(q1=["Newest", *answers]), max_changed=0.1)
+    assert table(workspace)["text"].to_list() == answers

@@ -5,7 +5,9 @@ import pytest
 from consultflow.data.records import Review, Theme
 from consultflow.data.store import coded, questions, reviews, themes
 from consultflow.data.workspace import Workspace
-from consultflow.tasks.discovery import adopt_themes, discover_question
+from consultflow.errors import InputError
+from consultflow.tasks.discovery import discover_question
+from consultflow.tasks.given_themes import adopt_themes
 from consultflow.tasks.mapping import map_question, plan_mapping, trial_map
 from tests.support.builders import add_themes, ingest
 from tests.support.endpoint import ScriptedEndpoint
@@ -96,3 +98,23 @@ def test_a_question_that_nobody_really_answered_is_still_complete(workspace, end
     assert discover_question(workspace, "q1").themes == ()
     map_question(workspace, "q1")
     assert (mapped(workspace), endpoint.count) == ([["NO_REASON"]] * 50 + [[]], 0)
+
+
+def test_a_reviewed_key_may_be_reworded_but_not_given_to_another_theme(workspace):
+    ingest(workspace, q1=["High fares"])
+    adopt_themes(workspace, "q1", THEMES)
+    reviews.add(workspace.store, [Review("q1", "R1", "first", ("COST",), 1)])
+    assert adopt_themes(workspace, "q1", [Theme("COST", "Fares cost far too much"), THEMES[1]]).version == 2
+    with pytest.raises(InputError, match="names another theme"):
+        adopt_themes(workspace, "q1", [Theme("COST", THEMES[1].name), Theme("LATE", THEMES[0].name)])
+
+
+def test_withdrawing_an_example_does_not_map_everyone_else_again(workspace):
+    answers = [f"Ticket {n} is beyond my means" for n in range(30)]
+    ingest(workspace, q1=answers)
+    adopt_themes(workspace, "q1", THEMES)
+    map_question(workspace, "q1")
+    reviews.add(workspace.store, [Review("q1", f"R{n}", "first", ("COST",), 1) for n in range(21, 31)])
+    map_question(workspace, "q1")
+    ingest(workspace, q1=answers[:-2])
+    assert plan_mapping(workspace, "q1", learn=False).pending == []

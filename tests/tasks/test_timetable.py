@@ -53,3 +53,15 @@ def test_the_nightly_run_does_not_start_paying_for_a_draft(workspace):
     add_themes(workspace, "q3", "AB")
     assert timetable.kept_up_to_date(workspace) == ["q1", "q2"]
     assert timetable.awaiting_mapping(workspace) == ["q1"]
+
+
+def test_only_an_unchanged_export_of_an_unfinished_close_is_not_ingested_again(workspace, tmp_path):
+    export = tmp_path / "final.csv"
+    export.touch()
+    os.utime(export, (0, 0))
+    ingest(workspace, q1=["one"])
+    assert not timetable.is_retry(workspace, str(export))
+    timetable.record_closure(workspace, timetable.Closure(str(export), finished=False))
+    assert timetable.is_retry(workspace, str(export))
+    os.utime(export, (2**33, 2**33))
+    assert not timetable.is_retry(workspace, str(export))
