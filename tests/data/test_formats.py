@@ -1,0 +1,45 @@
+"""Each folder in formats/ is a workspace as one release stored it, and must open whole for ever."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from consultflow.data.store import coded, questions, responses, samples, usage
+from consultflow.data.store.database import FORMAT
+from consultflow.data.store.tables import metadata
+from consultflow.data.workspace import Workspace
+
+
+def test_the_migrations_make_the_tables_that_the_code_uses(any_workspace):
+    with any_workspace.store.read() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+def test_a_stored_workspace_opens_whole(number, tmp_path):
+    root = shutil.copytree(Path(__file__).with_name("formats") / str(number), tmp_path / "workspace")
+    with closing(sqlite3.connect(root / "store.db")) as database:
+        database.executescript((root / "store.sql").read_text(encoding="utf-8"))
+
+    workspace = Workspace.open(root)
+    store = workspace.store
+    view = coded.load(store, questions.get(store, "q1"))
+    assert view.table.select("respondent_id", "text", "status", "themes", "final").rows() == [
+        ("007", "Fares are “steep”.\nToo steep.", "mapped", ["COST"], ["COST", "T01"]),
+        ("ANON-1A2B", "Always late", "mapped", ["T01"], ["T01"]),
+        ("c", "--", "blank", [], []),
+        ("d", "No comment", "mapped", ["NO_REASON"], ["NO_REASON"]),
+        ("e", "Buses are dirty", "mapped", ["OTHER"], ["OTHER"]),
+        ("f", "Trams", "excluded", [], []),
+    ]
+    assert (view.theme_set.version, view.theme_set.signed_off_by) == (2, "Lead")
+    assert view.theme_set.themes[1].sources == ("LATE", "RARE")
+    assert view.reviews.select("phase", "note", "seconds").rows() == [("blind", "A note", 12.5)]
+    assert responses.choices(store).row(0) == ("007", ["Oppose"], ["Yes"])
+    assert len(samples.queue(store, "q1", "blind")) == 2
+    assert (workspace.settings.engine_name, usage.totals(store).calls) == ("llm", 3)
