@@ -17,7 +17,7 @@ from consultflow.settings.evaluation import EvaluationSettings
 MAX_KEYS = 1000
 
 _LABELS = ("model", "reviewer_1", "reviewer_2")
-_FACTS = ("phase", "seconds", "words", "campaign")
+_FACTS = ("phase", "seconds", "words", "campaign", "guessed_commas")
 _REVIEWED = pl.col("reviewer_1").is_not_null()
 
 
@@ -76,6 +76,10 @@ def _notes(frame: pl.DataFrame) -> list[str]:
         ),
         "Rows with reviewer_2 but no reviewer_1 count as not reviewed: {:,}.": (
             ~_REVIEWED & pl.col("reviewer_2").is_not_null()
+        ),
+        "Rows where a comma may either separate themes or be part of a name: {:,}. Check the list of themes, and "
+        "separate themes with semicolons to leave no doubt.": (
+            pl.col("guessed_commas") if "guessed_commas" in frame.columns else pl.lit(False)
         ),
         "Targeted reviews are left out: {:,}.": _REVIEWED & ~pl.col("phase").is_in(RANDOM_PHASES),
         "Corrected shares pool the {:,} dip reviews with the others, though they come only from late responses. "

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from consultflow.data.readers.reviews import PHASE_HINT, SheetRow, phase_of, read_reviews, seconds_of
-from consultflow.data.readers.theme_lists import known_keys, quoted, refuse
+from consultflow.data.readers.theme_lists import SAME, known_keys, quoted, refuse
 from consultflow.data.records import Phase, Question, Review, ThemeSet, now
 from consultflow.data.store import mappings, responses, reviews, samples, themes
 from consultflow.data.store.database import Store
@@ -15,7 +15,7 @@ from consultflow.data.workspace import Workspace
 from consultflow.errors import InputError
 from consultflow.evaluation.answers import RANDOM_PHASES
 from consultflow.tasks.evaluation import open_questions
-from consultflow.tasks.review_sheets import SAME, reference
+from consultflow.tasks.review_sheets import reference
 
 
 @dataclass(frozen=True)

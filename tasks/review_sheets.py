@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from consultflow.data.exports.tables import write_table, write_workbook
+from consultflow.data.readers.theme_lists import SAME
 from consultflow.data.records import DRAFT_NOTICE, NO_REASON, OTHER, RESERVED
 from consultflow.data.store import coded, questions, samples
 from consultflow.data.store.coded import Coded
@@ -16,7 +17,6 @@ from consultflow.evaluation.stopping import review_progress
 from consultflow.tasks.evaluation import open_questions
 from consultflow.tasks.sampling import draw_sample
 
-SAME = "same"
 _DEFAULT_SIZE = 100
 _RESERVED_HELP = {OTHER: "Makes a point that no theme covers.", NO_REASON: "Gives no substantive answer."}
 _INSTRUCTIONS = (

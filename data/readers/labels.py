@@ -8,7 +8,7 @@ import polars as pl
 from consultflow.data.readers.names import nearest, squash
 from consultflow.data.readers.reviews import PHASE_HINT, one_spelling, phase_of, seconds_of, tidied
 from consultflow.data.readers.sheets import read_sheet
-from consultflow.data.readers.theme_lists import open_keys, quoted, refuse
+from consultflow.data.readers.theme_lists import SAME, guessed_commas, open_keys, quoted, refuse
 from consultflow.errors import InputError
 
 REQUIRED = ("respondent_id", "question_id", "model", "reviewer_1")
@@ -49,9 +49,10 @@ def read_labels(path: Path, groups: Sequence[str] = ()) -> tuple[pl.DataFrame, l
     for name, read, hint in (("phase", phases, PHASE_HINT), ("seconds", seconds, "a number such as 12.5")):
         bad = sheet.filter(pl.col(name).is_in([cell for cell, value in read.items() if value is None]))
         problems += [(row, f"{name} is {quoted(cell)}; write {hint}") for row, cell in bad["_row", name].iter_rows()]
+    sheet, keys, unclear = _with_same_resolved(sheet)
+    problems += [(row, f"{SAME!r} stands among other themes; write it alone, or list them all") for row in unclear]
     refuse(path, problems, "Correct these rows and try again.")
 
-    keys = open_keys(pl.concat(sheet[name] for name in _LABELS).drop_nulls().unique(maintain_order=True).to_list())
     lists = pl.Series(list(keys.values()), dtype=pl.List(pl.String))
     places = {cell: place for place, cell in enumerate(keys)}
     return sheet.select(
@@ -66,7 +67,20 @@ def read_labels(path: Path, groups: Sequence[str] = ()) -> tuple[pl.DataFrame, l
         seconds=pl.col("seconds").replace_strict(seconds, default=None, return_dtype=pl.Float64),
         words=pl.coalesce(words, pl.col("text").str.count_matches(r"\S+")),
         campaign=~pl.col("campaign").str.to_lowercase().is_in(_NO).fill_null(True),
+        guessed_commas=pl.any_horizontal(pl.col(_LABELS).is_in(guessed_commas(keys))).fill_null(False),
     ), [column.name for column in grouped]
+
+
+def _with_same_resolved(sheet: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, list[str]], list[int]]:
+    """Also gives each cell's keys, and the rows where `same` is not alone. It is a theme only if the model gives it."""
+    keys = open_keys(pl.concat(sheet[name] for name in _LABELS).drop_nulls().unique(maintain_order=True).to_list())
+    saying = [cell for cell, found in keys.items() if SAME in map(str.casefold, found)]
+    if not saying or sheet["model"].is_in(saying).any():
+        return sheet, keys, []
+    reviewers = _LABELS[1:]
+    unclear = sheet.filter(pl.any_horizontal(pl.col(reviewers).is_in([c for c in saying if len(keys[c]) > 1])))
+    accepted = (pl.when(pl.col(n).is_in(saying)).then("model").otherwise(n).alias(n) for n in reviewers)
+    return sheet.with_columns(accepted), keys, unclear["_row"].to_list()
 
 
 def _group_column(sheet: pl.DataFrame, name: str, others: list[str], path: Path) -> pl.Series:

@@ -7,11 +7,16 @@ from consultflow.data.readers.names import squash
 from consultflow.data.records import NO_REASON, OTHER, RESERVED
 from consultflow.errors import InputError
 
+SAME = "same"
+"""What a reviewer writes to accept the model's themes."""
+
 _RESERVED = {squash(name): key for key in RESERVED for name in (key, RESERVED[key])} | {"noreason": NO_REASON}
 _NONE = re.compile(r"[-‐‑‒–—−]+|none|no themes?", re.IGNORECASE)
 _FIRM = re.compile(r"[;|\r\n\t]")
 _LOOSE = re.compile(r"\s*[/+&]\s*|\s+and\s+|\s+")
 _CODE = re.compile(rf"[A-Z]{{1,2}}|[a-z]|[A-Za-z_]*\d[\w.-]*|{OTHER}|{NO_REASON}")
+_QUOTED_COMMA = re.compile(r"(?<=['\"])\s*,\s*(?=['\"])")
+_WHOLE_NUMBER = re.compile(r"0*(\d+)(?:\.0+)?")
 _EDGES = " \u00a0\u200b'\"‘’“”"
 _SHOWN_PROBLEMS = 20
 
@@ -38,11 +43,13 @@ def known_keys(cell: str, names: Mapping[str, str]) -> tuple[list[str], list[str
 def open_keys(cells: Sequence[str]) -> dict[str, list[str]]:
     """The keys in each cell, when there is no list of themes and a key may be a phrase.
 
-    Spaces separate only codes such as `A` or `T01`. Commas separate anything, unless other cells use semicolons and
-    show that the comma belongs to a name. Keys that differ only in case take the spelling that comes first.
+    Spaces separate only codes such as `A` or `T01`. A comma belongs to a name if other cells use semicolons, or if the
+    name runs on in lower case with words that are nowhere a key. Keys that differ only in case take the first spelling.
     """
-    firm = any(";" in cell or "|" in cell for cell in cells)
+    firm = _has_firm_separators(cells)
     alone = {_fold(piece) for cell in cells for piece in _pieces(cell) if "," not in piece}
+    split = (_split(piece, ",") for cell in cells for piece in _pieces(cell))
+    opening = {_fold(part) for parts in split for n, part in enumerate(parts) if not n or not part[0].islower()}
     spellings: dict[str, str] = {}
 
     def codes(text: str) -> list[str]:
@@ -51,14 +58,31 @@ def open_keys(cells: Sequence[str]) -> dict[str, list[str]]:
 
     def items(piece: str) -> list[str]:
         parts = [code for part in _split(piece, ",") for code in codes(part)]
-        plain = all(_fold(part) in alone or _CODE.fullmatch(part) or squash(part) in _RESERVED for part in parts)
-        return parts if plain or not firm else [piece]
+        plain = all(_fold(part) in alone or _is_code(part) for part in parts)
+        if plain or firm:
+            return parts if plain else [piece]
+        names: list[str] = []
+        for part in parts:
+            runs_on = part[0].islower() and _fold(part) not in opening and not _is_code(part)
+            if runs_on and names and names[-1][0].isupper() and not _is_code(names[-1]):
+                names[-1] += f", {part}"
+            else:
+                names.append(part)
+        return names
 
     def keys(cell: str) -> list[str]:
         found = (item for piece in _pieces(cell) for item in items(piece) if not _NONE.fullmatch(item))
         return list(dict.fromkeys(_RESERVED.get(squash(k)) or spellings.setdefault(_fold(k), k) for k in found))
 
     return {cell: keys(cell) for cell in cells}
+
+
+def guessed_commas(keys: Mapping[str, list[str]]) -> list[str]:
+    """The cells, of those that `open_keys` read, where nothing proves whether a comma parts themes or is in a name."""
+    if _has_firm_separators(keys):
+        return []
+    proved = {key for cell, found in keys.items() if "," not in cell for key in found}
+    return [cell for cell, found in keys.items() if not all(key in proved or _is_code(key) for key in found)]
 
 
 def refuse(where: object, problems: Iterable[tuple[int, str]], ending: str) -> None:
@@ -83,10 +107,18 @@ def _rows(numbers: list[int]) -> str:
     return f"row{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:_SHOWN_PROBLEMS]))}{more}"
 
 
+def _has_firm_separators(cells: Iterable[str]) -> bool:
+    return any(";" in cell or "|" in cell or (cell.startswith("[") and _QUOTED_COMMA.search(cell)) for cell in cells)
+
+
+def _is_code(text: str) -> bool:
+    return bool(_CODE.fullmatch(text)) or squash(text) in _RESERVED
+
+
 def _pieces(cell: str) -> list[str]:
     cell = cell.strip()
     if cell[:1] + cell[-1:] in ("[]", "{}", "()"):
-        cell = cell[1:-1]
+        cell = _QUOTED_COMMA.sub(";", cell[1:-1])
     return [piece for part in _FIRM.split(cell) if (piece := part.strip(_EDGES + ","))]
 
 
@@ -99,4 +131,5 @@ def _loosely(text: str) -> list[str]:
 
 
 def _fold(text: str) -> str:
-    return " ".join(text.casefold().split())
+    """Spreadsheets and data frames rewrite the key 1 as 1.0, and 01 as 1."""
+    return number[1] if (number := _WHOLE_NUMBER.fullmatch(text)) else " ".join(text.casefold().split())

@@ -29,6 +29,10 @@ def test_known_themes_may_be_given_by_name_or_in_any_case():
     assert known_keys("A T02; Parking fees", NAMES)[1] == ["T02", "Parking fees"]
 
 
+def test_a_numbered_key_survives_a_spreadsheet():
+    assert known_keys("1.0; 2; 3.5", {"1": "Cost", "02": "Safety", "3": "Buses"}) == (["1", "02"], ["3.5"])
+
+
 def test_phrases_stay_whole_when_there_is_no_list_of_themes():
     cells = ["Cost, and who pays; Rural buses", "Safety", "rural buses, safety", "Theme 1; Other"]
     assert list(open_keys(cells).values()) == [
