@@ -5,8 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
+from consultflow.data.blanks import is_blank
 from consultflow.data.readers.names import nearest, squash
-from consultflow.data.readers.reviews import PHASE_HINT, one_spelling, phase_of, seconds_of, tidied
+from consultflow.data.readers.reviews import MISSING, PHASE_HINT, one_spelling, phase_of, seconds_of, tidied
 from consultflow.data.readers.sheets import read_sheet
 from consultflow.data.readers.theme_lists import SAME, guessed_commas, open_keys, quoted, refuse
 from consultflow.errors import InputError
@@ -25,6 +26,7 @@ def read_labels(path: Path, groups: Sequence[str] = ()) -> tuple[pl.DataFrame, l
     """
     sheet = tidied(read_sheet(path, REQUIRED, OPTIONAL))
     others = [name for name in sheet.columns if name not in (*REQUIRED, *OPTIONAL, "_row")]
+    sheet = sheet.with_columns(_without_gaps(name) for name in others)
     sheet = sheet.with_columns(one_spelling(sheet[name]) for name in ("question_id", *others))
     sheet = sheet.with_columns(pl.lit(None, pl.String).alias(name) for name in OPTIONAL if name not in sheet.columns)
     grouped = [_group_column(sheet, name, others, path) for name in dict.fromkeys(groups)] or [
@@ -81,6 +83,13 @@ def _with_same_resolved(sheet: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, li
     unclear = sheet.filter(pl.any_horizontal(pl.col(reviewers).is_in([c for c in saying if len(keys[c]) > 1])))
     accepted = (pl.when(pl.col(n).is_in(saying)).then("model").otherwise(n).alias(n) for n in reviewers)
     return sheet.with_columns(accepted), keys, unclear["_row"].to_list()
+
+
+def _without_gaps(name: str) -> pl.Expr:
+    """People who gave no answer are not a group."""
+    cell = pl.col(name)
+    missing = cell.str.to_lowercase().is_in([*map(str.lower, MISSING), "n/a"])
+    return pl.when(~is_blank(cell) & ~missing).then(cell)
 
 
 def _group_column(sheet: pl.DataFrame, name: str, others: list[str], path: Path) -> pl.Series:

@@ -15,7 +15,7 @@ PHASE_HINT = "single, double, blind or dip, or doubtful or settled for a review 
 _PHASES = {name + ending: name for name in get_args(Phase) for ending in ("", "review", "test")} | {
     "targeted": "doubtful"
 }
-_MISSING = ["NA", "NaN", "nan", "NULL", "null", "<NA>", "#N/A"]
+MISSING = ["NA", "NaN", "nan", "NULL", "null", "<NA>", "#N/A"]
 _MAY_BE_MISSING = ("model", "reviewer_1", "reviewer_2", "phase", "seconds", "words", "campaign")
 _THOUSANDS = re.compile(r"(?<=\d)[,\s](?=\d{3}\.\d)")
 _NUMBER = re.compile(r"(\d+(?:\.\d*)?(?:e[-+]?\d{1,2})?|\.\d+|\d+,(?:\d{1,2}|\d{4,}))\s*(?:s|secs?|seconds?)?")
@@ -51,7 +51,7 @@ def read_reviews(path: Path) -> list[SheetRow]:
 def tidied(sheet: pl.DataFrame) -> pl.DataFrame:
     """Without the spaces round cells, or the rows that hold nothing else. R's `NA` and its kin are empty."""
     trimmed = sheet.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
-    gaps = (pl.col(name).replace(_MISSING, None) for name in _MAY_BE_MISSING if name in sheet.columns)
+    gaps = (pl.col(name).replace(MISSING, None) for name in _MAY_BE_MISSING if name in sheet.columns)
     return trimmed.with_columns(gaps).filter(pl.any_horizontal(pl.col(pl.String).is_not_null()))
 
 

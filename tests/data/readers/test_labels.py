@@ -46,3 +46,10 @@ def test_a_comma_that_may_be_part_of_a_name_is_noted(tmp_path, cell, themes, not
     frame, _ = labels(tmp_path, [("Parking", "Safety"), (cell, "Safety")])
     assert frame["model"].to_list()[1] == themes
     assert any("comma" in note for note in evaluate(frame)["notes"]) is noted
+
+
+def test_people_who_gave_no_answer_are_not_a_group(tmp_path):
+    cells = ["Hindu", "None", "NA", "n/a", "-", "Not Answered", "null", ""] * 3
+    frame, groups = labels(tmp_path, [("A", "A", cell) for cell in cells], "religion")
+    found = evaluate(frame, groups)["equality"]["religion"]
+    assert ([group["group"] for group in found["groups"]], found["not_given"]) == (["Hindu", "None"], 18)
