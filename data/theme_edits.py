@@ -149,10 +149,10 @@ def longlist_homes(history: Sequence[ThemeSet]) -> dict[str, list[Theme]]:
 
 def within_parents(themes: Sequence[Theme], history: Sequence[ThemeSet]) -> tuple[Theme, ...]:
     """Scale down the estimates of a fresh split's parts, where together they exceed the theme that was split."""
-    limits = {(theme.key,): theme.estimate for version in history[-1:] for theme in version.themes}
+    limits = {theme.key: theme.estimate for version in history[-1:] for theme in version.themes}
 
     def scaled(theme: Theme) -> Theme:
-        limit = limits.get(theme.sources) if theme.origin == "split" else None
+        limit = limits.get(theme.sources[0]) if theme.origin == "split" else None
         total = sum(part.estimate or 0 for part in themes if part.sources == theme.sources)
         if limit is None or total <= limit:
             return theme

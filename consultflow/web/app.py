@@ -15,7 +15,8 @@ from consultflow.web.pages import access, findings, missing, outputs, queues, re
 from consultflow.web.rendering import problem_page
 from consultflow.web.site import Site, StartMapping
 
-ROUTERS = [page.router for page in (access, themes, theme_forms, queues, review, missing, findings, outputs)]
+# Routes are tried in order, and nearly every request is a review.
+ROUTERS = [page.router for page in (review, access, themes, theme_forms, queues, missing, findings, outputs)]
 
 
 def create_app(workspace: Workspace, start_mapping: StartMapping) -> FastAPI:

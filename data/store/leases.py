@@ -23,6 +23,7 @@ from consultflow.data.records import Phase, Review, now
 from consultflow.data.store import audit, queues
 from consultflow.data.store import reviews as saved_reviews
 from consultflow.data.store.database import Store
+from consultflow.data.store.people import SETTLING
 from consultflow.data.store.queues import Spans, about_item
 from consultflow.data.store.tables.core import mapping_runs, mappings, respondents, responses, reviews
 from consultflow.data.store.tables.web import leases
@@ -175,7 +176,7 @@ def save(store: Store, lease: Lease, revision: int, chosen: list[str], note: str
         review = Review(
             lease.question_id,
             lease.respondent_id,
-            lease.reviewer,
+            lease.reviewer + (SETTLING if lease.phase == "settled" else ""),
             tuple(chosen),
             lease.theme_version,
             lease.phase,

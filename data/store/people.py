@@ -17,6 +17,8 @@ Role = Literal["lead", "reviewer"]
 TokenKind = Literal["link", "session"]
 
 LONGEST_NAME = 80
+SETTLING = " (settling)"
+"""Ends the name on a settling review, to tell it from the same person's half of a double review."""
 
 _HOLDER = (
     select(people)
@@ -50,6 +52,8 @@ def invite(store: Store, name: str, role: Role, hours: float) -> str:
     name = " ".join(name.split())
     if not name or len(name) > LONGEST_NAME or not name.isprintable():
         raise InputError(f"Enter a name of 1 to {LONGEST_NAME} printable characters.")
+    if name.endswith(SETTLING):
+        raise InputError(f"A name cannot end in '{SETTLING.strip()}'. Enter another.")
     with store.write() as connection:
         if person := named(store, name):
             person_id = person.id

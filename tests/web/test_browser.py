@@ -194,7 +194,7 @@ def test_from_draft_themes_through_sign_off_mapping_and_review_to_the_findings(w
             ("Reviewer B", "double", ["T01", "T03"], ""),
             ("Reviewer A", "blind", ["OTHER"], "Cleaner seats"),
             ("Reviewer A", "blind", ["NO_REASON"], ""),
-            ("Lead", "settled", ["T03"], ""),
+            ("Lead (settling)", "settled", ["T03"], ""),
         ]
 
         follow(lead, "Findings")

@@ -30,13 +30,14 @@ def save(visit: Anyone, lease_id: str) -> Response:
     """Saving and taking the next response are one transaction, which is on disk before the browser hears back."""
     store = visit.site.store
     chosen, note = sorted(set(visit.texts("theme"))), visit.text("note")
+    lease, skipping = _lease(visit, lease_id), visit.text("action") == "skip"
+    if not skipping and (fault := _fault(themes.get(store, lease.question_id, lease.theme_version), chosen, note)):
+        return _page(visit, lease, 400, error=fault, ticked=chosen, note=note)
     try:
         with store.write():
-            lease = _lease(visit, lease_id)
-            if visit.text("action") == "skip":
+            lease = _lease(visit, lease_id)  # Again, now that no other save can come between.
+            if skipping:
                 leases.skip(store, lease)
-            elif fault := _fault(themes.get(store, lease.question_id, lease.theme_version), chosen, note):
-                return _page(visit, lease, 400, error=fault, ticked=chosen, note=note)
             else:
                 leases.save(store, lease, visit.number("revision"), chosen, note)
             return next_item(visit, lease.question_id, lease.phase)
