@@ -134,7 +134,7 @@ def _connect(workspace: Workspace, flow: str) -> _Server:
     with server.tolerating(), progress("Opening MLflow"):
         from mlflow import MlflowClient
 
-        logging.getLogger("mlflow").setLevel(logging.ERROR)
+        logging.getLogger("mlflow").setLevel(logging.CRITICAL)
         client = MlflowClient(server.uri)
         name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or EXPERIMENT
         if experiment := client.get_experiment_by_name(name):
