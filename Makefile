@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install
+.PHONY: demo test lint docs install
 
 demo: install
 	$(BIN)/consultflow demo --workspace demo
@@ -14,6 +14,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: install
+	$(BIN)/python -m tests.support.reference
 
 install: .venv/.installed
 
