@@ -134,4 +134,4 @@ def _passages(text: str) -> list[str]:
 
 
 def _scaled(values: np.ndarray) -> np.ndarray:
-    return values / float(values.max() or 1)
+    return np.asarray(values / (values.max() or 1))
