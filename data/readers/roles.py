@@ -33,7 +33,7 @@ class Guess:
 
 def guess_roles(columns: list[Column]) -> list[Guess]:
     """A guess per column. None is `id` yet: that is a choice between columns."""
-    guesses = [_guess(column) for column in columns]
+    guesses = _without_annotations([_guess(column) for column in columns])
     options = {
         fold(option)[:_OPENING]
         for guess in guesses
@@ -48,6 +48,21 @@ def guess_roles(columns: list[Column]) -> list[Guess]:
         if not wording.invites_choice(best.column.name) and best.evidence.share(is_scale_point) < 0.5:
             return [replace(g, role="free_text", reason="the only sentences") if g is best else g for g in guesses]
     return guesses
+
+
+def _without_annotations(guesses: list[Guess]) -> list[Guess]:
+    """A label such as `Tone` that recurs, each time straight after free text, is the survey tool's note on it."""
+    labels = [re.sub(r" \(\d+\)$", "", guess.column.name) for guess in guesses]
+    after_text = Counter(
+        label for label, before in zip(labels[1:], guesses, strict=False) if before.role == "free_text"
+    )
+    notes = {label for label, count in after_text.items() if 1 < count == labels.count(label)}
+    return [
+        replace(guess, role="ignored", reason="a label that the survey tool adds to each answer")
+        if guess.role == "closed" and label in notes and wording.names_an_annotation(label)
+        else guess
+        for guess, label in zip(guesses, labels, strict=True)
+    ]
 
 
 def _guess(column: Column) -> Guess:
@@ -69,7 +84,7 @@ def _splitter(column: Column, evidence: Evidence) -> Splitter | None:
     if column.open_ended or evidence.words > 60 or wording.is_write_in(part):
         return None
     offered = wording.offers_options(name) and not wording.invites_text(part)
-    only_options = offered and (wording.invites_several(name) or not wording.invites_text(name))
+    only_options = offered and (wording.invites_several(name) or not wording.also_asks_for_words(name))
     if not only_options and evidence.share(lambda cell: cell.endswith((".", "!", "?"))) > 0.5:
         return None
     splitter = find_splitter(evidence.cells, expected=offered and wording.invites_several(name))
@@ -200,8 +215,8 @@ def _is_closed(name: str, component: str, evidence: Evidence) -> tuple[bool, str
     tail = [answer for answer in evidence.said if answer not in options]
     chooses = wording.invites_choice(name) and not wording.invites_text(component)
     offered = chooses and wording.offers_options(name)
-    invited = wording.invites_text(component or name)
-    writes = invited and not offered
+    writes = wording.invites_text(component or name) and not offered
+    invited = wording.also_asks_for_words(component or name)
     if not evidence.said:
         return offered, "only non-answers so far"
     sentences = sum(length(answer) >= 6 for answer in tail)

@@ -25,11 +25,19 @@ _OFFERS = (
 offers_options = _cue(_OFFERS)
 invites_choice = _cue(rf"{_OFFERS}|which|rate|to what extent|how (?:often|likely|much|many|long|satisfied|important)")
 invites_several = _cue(r"all that apply|(?:select|tick|check|choose) (?:all|any|up to|as many)")
+# Unlike "what do you think" or "the main reason", these ask for words even in a question that offers options.
+also_asks_for_words = _cue(
+    r"(?:and|so|not|say|state) why|why(?: not)?$|[a-z]+ why (?:do|did|is|have)|explain\w*|explanation|elaborate|expand|"
+    r"comments?|feedback|tell us (?:why|more|about|what|how)|own words|what else|anything else|"
+    r"(?:give|giving|provide|share|add|state|outline|describe|with|and) (?:\w+ ){0,3}"
+    r"(?:reasons?|reasoning|details?|evidence|views|thoughts|suggestions|ideas)"
+)
 follows_up = _cue(
     r"why|explain|explanation|reasons?|reasoning|elaborate|expand|your (?:answer|response|choice|rating|score)|"
     r"if (?:so|not|yes|no|you (?:answered|selected|said|agree|disagree))|^(?:please )?(?:add |give )?comments?$"
 )
 is_write_in = _cue(r"^others?(?: please)?(?: \w+){0,3}$|other text$|self describe|other please \w+$")
+names_an_annotation = _cue(r"^(?:\w+ )?(?:sentiment|tone|emotion|polarity|toxicity|tags?|language)(?: \w+)?$")
 mentions_consent = _cue(r"consent|permission|publish\w*|publication|quot(?:e|ed|es|ing)|confidential")
 mentions_time = _cue(r"time ?stamp|date ?time|date|time|submitted|created|started|completed|ended|modified|zeitstempel")
 mentions_submission = _cue(r"submit\w*|submission|complet\w+|end(?:ed)?|finish\w*|received")
@@ -147,8 +155,7 @@ def is_demographic(name: str) -> bool:
 
 
 def is_bookkeeping(name: str) -> bool:
-    """A tool that labels every answer repeats the column, as `Sentiment (2)`."""
-    return "?" not in name and _names_bookkeeping(re.sub(r" \(\d+\)$", "", name))
+    return "?" not in name and _names_bookkeeping(name)
 
 
 def id_rank(name: str) -> int:

@@ -298,3 +298,15 @@ def test_a_column_repeated_after_each_comment_is_ignored_only_if_tools_add_it(pa
     columns = {"Comments on A": opinions(20), label: marks, "Comments on B": opinions(20), f"{label} ": marks}
     found = roles(save_csv(path, table(columns)))
     assert (found[label], found[f"{label} (2)"]) == (role, role)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("Which of these do you think would help? What do you think matters most?", ["Bus", "Car"] * 60 + OPINIONS),
+        ("Which statement gives the main reason why you visit?", OPINIONS[:2] * 2 + OPINIONS[2:5]),
+    ],
+    ids=["write-ins", "few respondents"],
+)
+def test_a_choice_that_is_only_worded_as_an_opinion_stays_closed(path, name, values):
+    assert role_of(path, name, values) == "closed"
