@@ -116,12 +116,12 @@ class Store:
 
 def sqlite_store(path: Path) -> Store:
     url = URL.create("sqlite", database=str(path))
-    engine = create_engine(url, hide_parameters=True, max_overflow=-1, connect_args={"timeout": 300})
+    engine = create_engine(url, hide_parameters=True, pool_size=40, max_overflow=-1, connect_args={"timeout": 300})
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
         connection.isolation_level = None  # `Store.write` begins transactions itself.
-        for pragma in ("journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON", "cache_size=-32000"):
+        for pragma in ("journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON", "cache_size=-16000"):
             connection.execute(f"PRAGMA {pragma}")
 
     return Store(engine)
