@@ -74,6 +74,6 @@ def _stock(question: CodedQuestion, workspace: Workspace, seed: int) -> Labels:
 
     texts = list(question.responses.values())
     model = BERTopic()
-    model.umap_model.set_params(random_state=seed, n_jobs=1)
+    model.umap_model.set_params(random_state=seed, n_jobs=1, compatibility_layout=True)
     topics, _ = model.fit_transform(texts, embedder_for(workspace, QUESTION).embed(texts))
     return {i: frozenset([str(t)] if t >= 0 else []) for i, t in zip(question.responses, topics, strict=True)}
