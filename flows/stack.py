@@ -55,7 +55,7 @@ class Stack:
         with self.log(name).open("ab") as log:
             # A session of its own keeps Ctrl-C away, so that the worker can be stopped before its server.
             return subprocess.Popen(
-                [sys.executable, "-m", *arguments],
+                [sys.executable, "-P", "-m", *arguments],
                 env=os.environ | own | self.addresses,
                 cwd=self.folder,
                 stdin=subprocess.DEVNULL,

@@ -12,7 +12,7 @@ _watchers: list[subprocess.Popen[bytes]] = []
 
 def tether(child: subprocess.Popen[bytes]) -> None:
     """Start a watcher that holds a pipe from this process. The system closes the pipe however this process ends."""
-    command = [sys.executable, "-m", __name__, str(child.pid)]
+    command = [sys.executable, "-P", "-m", __name__, str(child.pid)]
     quiet = subprocess.DEVNULL
     _watchers.append(
         subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True)

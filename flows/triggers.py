@@ -35,7 +35,7 @@ def start_mapping(workspace: Workspace, question_id: str | None = None) -> None:
         if _has_worker(_deployment(ON_SIGN_OFF)):
             events.send(events.SIGNED_OFF, workspace, {"question_id": question_id or ""})
             return
-    command = [sys.executable, "-m", "consultflow", "map", "--workspace", str(workspace.root)]
+    command = [sys.executable, "-P", "-m", "consultflow", "map", "--workspace", str(workspace.root)]
     command += ["--wait", str(WAIT_SECONDS), *(["--question", question_id] if question_id else [])]
     with (workspace.root / "mapping.log").open("a") as log:
         subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)

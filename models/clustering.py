@@ -173,7 +173,9 @@ def _sides(survey: _Survey, group: Rows) -> list[Rows]:
     shown = group[:_DESCRIBED]
     axis = leaning.side_axis(survey.detail(shown), survey.points.sides[shown])
     if axis is None:
-        favourable = leaning.by_attitude(survey.attitudes(group))
+        scores = survey.attitudes(group)
+        favourable = leaning.by_side_and_tone(scores, survey.points.sides[group])
+        favourable = leaning.by_attitude(scores) if favourable is None else favourable
     else:
         favourable = survey.along(group, axis[0]) > axis[1]
     return [group] if favourable is None else [side for side in (group[favourable], group[~favourable]) if len(side)]
@@ -190,7 +192,9 @@ def _candidate(survey: _Survey, group: Rows, words: tuple[str, ...], unquotable:
     quotable = np.array([any(passage.key not in unquotable for passage in points.makers[row]) for row in shown])
     usable = np.flatnonzero(quotable if quotable.any() else ~quotable)
     merit = typical[usable] - np.array([awkwardness(text) for text in survey.texts(shown[usable])])
-    exemplars = survey.texts(shown[usable[_varied(vectors[usable], merit)]])
+    picked = shown[usable[_varied(vectors[usable], merit)]]
+    exemplars = tuple(survey.texts(picked))
+    dissent = tuple(survey.texts(picked[points.sides[picked] * (weights @ points.sides[shown]) < 0]))
 
     # A response that says little else is the clearest example.
     examples = [
@@ -201,7 +205,7 @@ def _candidate(survey: _Survey, group: Rows, words: tuple[str, ...], unquotable:
     passages = points.passages(group)
     members = tuple(dict.fromkeys([*(key for _, key in sorted(examples)), *passages]))
     lean = leaning.cluster_leaning(survey.attitudes(shown), points.sides[shown])
-    return Candidate(tuple(exemplars), words, members, centre, _usual_answer(passages), lean, points.weight(group))
+    return Candidate(exemplars, words, members, centre, _usual_answer(passages), lean, points.weight(group), dissent)
 
 
 def _varied(vectors: Vectors, merit: NDArray[np.floating]) -> list[int]:

@@ -27,6 +27,8 @@ class Candidate:
     """From -1, against or critical, to 1, in favour or pleased."""
     weight: float = 1.0
     """How many passages it holds, one that many people sent counting for a few."""
+    dissent: tuple[str, ...] = ()
+    """The exemplars from the smaller side of the closed question. As a name, one would misstate most members."""
 
 
 @dataclass(frozen=True)

@@ -101,6 +101,14 @@ def by_attitude(scores: Vectors) -> NDArray[np.bool_] | None:
     return scores >= 0 if _both_ways(scores > _CLEAR, scores < -_CLEAR) else None
 
 
+def by_side_and_tone(scores: Vectors, sides: NDArray[np.int8]) -> NDArray[np.bool_] | None:
+    """Which points are on the favourable side, if a cluster's supporters write more warmly than its opponents."""
+    if not _both_ways(sides > 0, sides < 0):
+        return None
+    warm, cold = scores[sides > 0].mean(), scores[sides < 0].mean()
+    return np.where(sides == 0, scores > (warm + cold) / 2, sides > 0) if warm - cold > _CLEAR else None
+
+
 def side_axis(vectors: Vectors, sides: NDArray[np.int8]) -> tuple[Vectors, float] | None:
     """A direction and an offset that part a cluster's supporters from its opponents, if they say different things.
 

@@ -22,7 +22,14 @@ def ui_command(workspace: Workspace, port: int) -> tuple[list[str], dict[str, st
             f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}. Choose another with --port."
         ) from None
     options = {"host": _HOST, "port": port, "workers": 1, "artifacts-destination": workspace.root / "mlflow-artifacts"}
-    command = [sys.executable, "-m", "mlflow", "server", *(f"--{name}={value}" for name, value in options.items())]
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "mlflow",
+        "server",
+        *(f"--{name}={value}" for name, value in options.items()),
+    ]
     # A database URL may hold a password, which the process list would show. Job runners only use memory here.
     settings = {"MLFLOW_BACKEND_STORE_URI": tracking_uri(workspace), "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     return command, os.environ | settings

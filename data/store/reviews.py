@@ -85,4 +85,6 @@ def load(
 def verdicts(loaded: pl.DataFrame) -> pl.DataFrame:
     """The review that stands for each response: the latest to settle or correct it, otherwise the first."""
     corrections = loaded.filter((pl.col("phase") == "settled") | (pl.col("draw") == "targeted"))
-    return pl.concat([corrections.sort("id", descending=True), loaded]).unique("respondent_id", keep="first", maintain_order=True)
+    return pl.concat([corrections.sort("id", descending=True), loaded]).unique(
+        "respondent_id", keep="first", maintain_order=True
+    )

@@ -16,6 +16,7 @@ _READABLE = 14
 """While there are more themes than this, related ones merge too."""
 _SAME_NAME = 0.7
 _DISTINCTNESS = 0.4
+_DISSENT = 0.5
 _MANY_VOICES = 40
 """With this many, a point that one person makes stays on the longlist."""
 _QUOTES = 3
@@ -75,7 +76,9 @@ def label(candidates: Sequence[Candidate], embedder: Embedder, max_themes: int) 
     points = list(dict.fromkeys(point for candidate in candidates for point in candidate.exemplars))
     vectors = embedder.embed(points)
     vectors = unit(vectors - len(points) / (len(points) + 20) * vectors.mean(axis=0))
-    namer = _Namer(candidates, dict(zip(points, vectors, strict=True)), {point: awkwardness(point) for point in points})
+    dissent = {point for candidate in candidates for point in candidate.dissent}
+    faults = {point: awkwardness(point) + _DISSENT * (point in dissent) for point in points}
+    namer = _Namer(candidates, dict(zip(points, vectors, strict=True)), faults)
     total = sum(candidate.weight for candidate in candidates)
     groups = _condense(namer)
     least = 2 if total >= _MANY_VOICES else 0
