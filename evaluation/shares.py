@@ -110,7 +110,7 @@ def obstacles(cells: Cells) -> list[str | None]:
         if count < min(MIN_REVIEWS, base[column] / 2):
             return f"too few random reviews: {count} of at least {MIN_REVIEWS}"
         if missed := int(sizes[reviews[:, column] == 0, column].sum()):
-            return f"the reviews leave out {missed:,} responses that arrived at another time; review a sample of those"
+            return f"the reviews leave out {missed:,} responses that arrived at another time and are not yet sampled"
         return None
 
     return [obstacle(column) for column in range(len(base))]

@@ -7,10 +7,11 @@ from consultflow.settings.embedding import MULTILINGUAL_MODEL
 
 _ENGLISH_ONLY = re.compile(r"(?i)(?:^|/)(?:all-|multi-qa-|paraphrase-(?!multi|xlm)|msmarco-|e5-|gte-(?!multi))|-en\b")
 # Common in English, and not common in the other languages written in Latin letters.
-_ENGLISH = frozenset(
-    "the and that this with for are have has had not they their them there should would could will from were been "
-    "but you your our it its be is of to at by or if my can more very what which when who because people".split()
-)
+_COMMON = """
+the and that this with for are have has had not they their them there should would could will from were been
+but you your our it its be is of to at by or if my can more very what which when who because people
+"""
+_ENGLISH = frozenset(_COMMON.split())
 _WORD = re.compile(r"[^\W\d_]+")
 _SAMPLE = 2000
 

@@ -114,7 +114,10 @@ def _notes(workspace: Workspace, each: dict[str, Figures], overall: Figures) -> 
     elif total("late") == total("responses"):
         notes.append("Every response is late, so none is left to compare with. Set a cut-off with --after.")
     elif not overall["earlier"]["reviewed"]:
-        notes.append("No earlier response has a single or double review. Review a sample of those too.")
+        notes.append(
+            "No earlier response has a single or double review. Review 30 or more of those too. Blind reviews cannot "
+            "be the baseline, because dip reviewers see the engine's answer."
+        )
     if chosen and total("undated"):
         notes.append(f"{total('undated'):,} answers have no time in the export, so the time of their ingest is used.")
     if total("seen_by_themes"):

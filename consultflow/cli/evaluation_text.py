@@ -84,7 +84,7 @@ def show_runs(listed: Figures) -> None:
         Column("Run", "id", "d"),
         Column("Question", "question_id", TEXT),
         *(Column(name.capitalize(), name, TEXT) for name in ("engine", "model")),
-        Column("Themes", "theme_version"),
+        Column("Theme version", "theme_version"),
         Column("Started", "started_at", TEXT),
         Column("", "current", TEXT),
     )

@@ -77,4 +77,5 @@ def import_(
     for remark, count in remarks.items():
         if count:
             print(remark.format(count))
-    print(f"Next: consultflow evaluate --workspace {workspace}")
+    print(f"Next: consultflow map --workspace {workspace}, so that the engine learns from them")
+    print(f"Then: consultflow evaluate --workspace {workspace}")

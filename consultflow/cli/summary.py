@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from consultflow.data.records import DRAFT_NOTICE
+from consultflow.data.store.coded import NOT_MAPPED
 from consultflow.data.workspace import Workspace
 from consultflow.errors import IncompleteError
 from consultflow.tasks.status import QuestionStatus, workspace_status
@@ -60,13 +61,11 @@ def summarised(workspace: Workspace) -> Iterator[None]:
 
 
 def _table(statuses: Sequence[QuestionStatus]) -> Table:
-    counted = ("mapped", "blank", "failed", "excluded", "reviewed")
+    counted = ("mapped", "waiting", "failed", "blank", "excluded", "reviewed")
     numbers = (Column(name.capitalize(), justify="right", no_wrap=True) for name in ("themes", *counted))
-    table = Table(
-        Column("", no_wrap=True), "Stage", *numbers, box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0)
-    )
+    table = Table(Column("", no_wrap=True), "Stage", *numbers, box=box.SIMPLE_HEAD, show_edge=False, padding=0)
     for status in statuses:
-        # Before any mapping, waiting answers are not failures.
-        cells = [f"{status.counts[name]:,}" if status.engine or name != "failed" else "-" for name in counted]
-        table.add_row(status.question_id, status.stage, str(status.themes), *cells)
+        waiting = status.failures.get(NOT_MAPPED, 0)
+        counts = status.counts | {"waiting": waiting, "failed": status.counts["failed"] - waiting}
+        table.add_row(status.question_id, status.stage, str(status.themes), *(f"{counts[n]:,}" for n in counted))
     return table

@@ -11,7 +11,7 @@ from consultflow.report.standing import UNCHECKED, Notice, Standing, engines, no
 SUPPRESSED = "[c]"
 NAMES_WARNING = (
     "Email addresses, phone numbers, postcodes and National Insurance numbers are masked automatically. "
-    "Names and other identifying details inside free text are not, and need a human check before publication."
+    "Names and other identifying details inside free text are not, so they need a human check."
 )
 NO_CONSENT = "No respondent is quoted, because the data does not record who consented to be quoted."
 _ENGINES = {

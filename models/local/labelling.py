@@ -64,7 +64,9 @@ class _Namer:
         quotes = [_quoted(point) for point in dict.fromkeys([*firsts, *others]) if point][:_QUOTES]
         description = f"In respondents’ words: {' '.join(quotes)}"
         answers = {self.candidates[n].context for n in group}
-        if len(answers) == 1 and (answer := answers.pop()):
+        # Where only one side was asked the question, its closed answer tells the reader nothing.
+        telling = len({candidate.context for candidate in self.candidates}) > 1
+        if telling and len(answers) == 1 and (answer := answers.pop()):
             description += f" Their usual closed answer is “{answer}”."
         return description
 
