@@ -31,7 +31,7 @@ SCHEMA = {
     "saved_at": UTC_TIME,
     "seconds": pl.Float64,
 }
-_SAME_VERDICT = ("key", "themes", "theme_version", "phase", "note")
+_SAME_VERDICT = ("key", "themes", "theme_version", "phase", "draw", "note")
 
 
 def add(store: Store, batch: Sequence[Review]) -> int:
@@ -45,7 +45,7 @@ def add(store: Store, batch: Sequence[Review]) -> int:
                 raise InputError(f"Respondent {review.respondent_id!r} has no answer to {review.question_id}.")
             suggested = None if review.suggested is None else ";".join(sorted(review.suggested))
             row = asdict(review) | {"key": key, "themes": ";".join(sorted(set(review.themes))), "suggested": suggested}
-            own = select(reviews).filter_by(**which, reviewer=review.reviewer, draw=review.draw)
+            own = select(reviews).filter_by(**which, reviewer=review.reviewer)
             last = connection.execute(own.order_by(reviews.c.id.desc()).limit(1)).mappings().first()
             if last is None or any(last[name] != row[name] for name in _SAME_VERDICT):
                 connection.execute(insert(reviews), row)
@@ -67,7 +67,10 @@ def load(
     query = query.where(reviews.c.question_id == question_id).order_by(reviews.c.id)
     if respondent_ids is not None:
         query = query.where(reviews.c.respondent_id.in_(list(respondent_ids)))
-    latest = store.frame(query, SCHEMA).group_by("respondent_id", "reviewer", "draw", maintain_order=True).last()
+    # The same verdict given again with another draw says only that the first draw was stated wrongly.
+    draw = pl.col("draw").last().over("respondent_id", "reviewer", "phase", "themes")
+    stored = store.frame(query, SCHEMA).with_columns(draw)
+    latest = stored.group_by("respondent_id", "reviewer", "draw", maintain_order=True).last()
 
     descent = cache(partial(lineage, themes.history(store, question_id) if latest.height else []))
     carry = cache(lambda keys, version: descent(version, theme_version).carry(filter(None, keys.split(";"))))
