@@ -68,7 +68,7 @@ def load(
     if respondent_ids is not None:
         query = query.where(reviews.c.respondent_id.in_(list(respondent_ids)))
     # The same verdict given again with another draw says only that the first draw was stated wrongly.
-    draw = pl.col("draw").last().over("respondent_id", "reviewer", "phase", "themes")
+    draw = pl.col("draw").last().over("respondent_id", "reviewer", "themes", pl.col("phase") == "settled")
     stored = store.frame(query, SCHEMA).with_columns(draw)
     latest = stored.group_by("respondent_id", "reviewer", "draw", maintain_order=True).last()
 
