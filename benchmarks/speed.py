@@ -29,12 +29,10 @@ _OURS = """
 import sys
 from pathlib import Path
 from consultflow.data.workspace import Workspace
-from consultflow.tasks.campaigns import refresh_campaigns
 from consultflow.tasks.discovery import discover_question
 from consultflow.tasks.ingest import ingest_export
 workspace = Workspace.create(sys.argv[2])
 ingest_export(workspace, Path(sys.argv[1]))
-refresh_campaigns(workspace, "q1")
 assert discover_question(workspace, "q1").themes
 """
 _STOCK = """

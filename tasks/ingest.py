@@ -18,7 +18,8 @@ def ingest_export(workspace: Workspace, path: Path, unattended: bool = False) ->
     store, settings = workspace.store, workspace.settings
     consultation = read_export(path, settings.input)
     limit = settings.operations.max_withdrawn if unattended else 1
-    intake.check(store, consultation, limit)
+    if unattended:
+        intake.check(store, consultation, limit)
     # Later exports often have a date in their names, which should not rename the consultation.
     title = settings.title or facts.get(store, "title", consultation.title)
     counts = intake.save(store, replace(consultation, title=title), limit)
