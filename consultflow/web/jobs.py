@@ -5,7 +5,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from consultflow.errors import ConsultflowError
@@ -19,31 +19,47 @@ def log_fault(error: BaseException) -> None:
     logging.getLogger("consultflow.web").error("Unexpected %s:\n%s", type(error).__name__, where)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Job(Generic[T]):
+    """How some work stood at one moment. A page made from it is consistent, even if the work ends meanwhile."""
+
     inputs: Hashable
-    stamp: Hashable
+    pending: bool = True
     result: T | None = None
     error: str | None = None
     seconds: float = 0
     ended: float = 0
-    seen: bool = False
-    finished: threading.Event = field(default_factory=threading.Event)
 
-    @property
-    def pending(self) -> bool:
-        return not self.finished.is_set()
+
+class _Worker(threading.Thread):
+    def __init__(self, work: Callable[[], object], inputs: Hashable, stamp: Hashable) -> None:
+        super().__init__(daemon=True)
+        self.work, self.stamp, self.seen = work, stamp, False
+        self.job: Job[Any] = Job(inputs)
+
+    def run(self) -> None:
+        started, result, message = time.monotonic(), None, None
+        try:
+            result = self.work()
+        except ConsultflowError as error:
+            message = str(error)
+        except Exception as error:
+            log_fault(error)
+            message = "Something went wrong. Try again; if it happens again, the server's terminal says where."
+        ended = time.monotonic()
+        self.job = Job(self.job.inputs, False, result, message, ended - started, ended)
 
 
 class Jobs:
     """Keeps the latest job under each name."""
 
     def __init__(self) -> None:
-        self._jobs: dict[Hashable, Job[Any]] = {}
+        self._workers: dict[Hashable, _Worker] = {}
         self._lock = threading.Lock()
 
     def peek(self, name: Hashable) -> Job[Any] | None:
-        return self._jobs.get(name)
+        worker = self._workers.get(name)
+        return worker.job if worker else None
 
     def run(
         self, name: Hashable, work: Callable[[], T], *, inputs: Hashable, stamp: Hashable = None, wait: float = 0
@@ -54,30 +70,19 @@ class Jobs:
         been returned: otherwise a page would never load while reviews kept arriving.
         """
         with self._lock:
-            job = self._jobs.get(name)
-            if job is None or job.inputs != inputs or (job.seen and (job.error or job.stamp != stamp)):
-                job = self._jobs[name] = Job(inputs, stamp)
-                threading.Thread(target=_carry_out, args=(job, work), daemon=True).start()
-        job.seen = job.finished.wait(wait)
+            worker = self._workers.get(name)
+            stale = worker and worker.seen and (worker.job.error or worker.stamp != stamp)
+            if worker is None or worker.job.inputs != inputs or stale:
+                worker = self._workers[name] = _Worker(work, inputs, stamp)
+                worker.start()
+        worker.join(wait)
+        job = worker.job
+        worker.seen = not job.pending
         return job
 
     def restart(self, name: Hashable, work: Callable[[], T], *, inputs: Hashable, wait: float = 0) -> Job[T]:
         """Do `work` afresh, unless it is under way."""
         with self._lock:
-            if (job := self._jobs.get(name)) and not job.pending:
-                del self._jobs[name]
+            if (job := self.peek(name)) and not job.pending:
+                del self._workers[name]
         return self.run(name, work, inputs=inputs, wait=wait)
-
-
-def _carry_out(job: Job[T], work: Callable[[], T]) -> None:
-    started = time.monotonic()
-    try:
-        job.result = work()
-    except ConsultflowError as error:
-        job.error = str(error)
-    except Exception as error:
-        log_fault(error)
-        job.error = "Something went wrong. Try again; if it happens again, the server's terminal says where."
-    job.ended = time.monotonic()
-    job.seconds = job.ended - started
-    job.finished.set()

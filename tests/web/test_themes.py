@@ -1,8 +1,13 @@
+import re
+import threading
+import time
+
 import pytest
 
 from consultflow.data.records import Review
 from consultflow.data.store import audit, mappings, reviews, themes
 from consultflow.data.workspace import Workspace
+from consultflow.tasks.theme_trial import size_concerns
 from tests.support.builders import ingest
 from tests.support.endpoint import ScriptedEndpoint, error
 from tests.support.web import Team, field, fill, words
@@ -133,10 +138,26 @@ def test_a_failed_trial_says_why_and_can_be_run_again(with_llm, endpoint):
     endpoint.script(error(401))
     with_llm.lead.post(f"{HERE}/trial")
     page = with_llm.lead.loaded(HERE)
-    assert "error-message" in page.text
+    assert "401" in re.search('class="error-message">(.*?)</p>', page.text)[1]
     endpoint.heal()
     with_llm.lead.post(f"{HERE}/trial")
     assert "mapped 8 responses" in with_llm.lead.loaded(HERE).text
+
+
+def test_a_trial_that_ends_while_the_page_is_being_made_is_still_awaited(with_llm, endpoint, monkeypatch):
+    release, jobs = threading.Event(), with_llm.app.state.site.jobs
+    endpoint.script(error(500), when=lambda call: not release.wait(300))
+    with_llm.lead.post(f"{HERE}/trial")
+
+    def once_the_trial_has_ended(*arguments):
+        release.set()
+        while jobs.peek(("trial", "q1")).pending:
+            time.sleep(0.01)
+        return size_concerns(*arguments)
+
+    monkeypatch.setattr("consultflow.web.pages.themes.size_concerns", once_the_trial_has_ended)
+    assert 'id="trial" data-pending' in with_llm.lead.get(HERE).text
+    assert "mapped 8 responses" in with_llm.lead.get(HERE).text
 
 
 def test_rewording_is_offered_only_with_an_llm_and_saves_nothing(with_llm, endpoint, drafting):

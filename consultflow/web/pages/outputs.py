@@ -46,6 +46,8 @@ def evaluation(visit: Lead) -> Response:
 @router.get("/downloads")
 def downloads(visit: Lead) -> Response:
     site = visit.site
+    # Read before the files, or a job could be shown as ended beside a list that lacks what it made.
+    jobs = {name: site.jobs.peek(("write", name)) for name in _WRITERS}
     files = [
         (name, _PURPOSES.get(name, ""), datetime.fromtimestamp(path.stat().st_mtime, UTC), path.stat().st_size)
         for name, path in _files(site.workspace).items()
@@ -55,7 +57,7 @@ def downloads(visit: Lead) -> Response:
         standings=[site.standing(question) for question in questions.free_text(site.store)],
         internal=[file for file in files if "/" not in file[0]],
         public=[file for file in files if "/" in file[0]],
-        jobs={name: site.jobs.peek(("write", name)) for name in _WRITERS},
+        jobs=jobs,
         min_cell=site.workspace.settings.publication.min_cell,
     )
 

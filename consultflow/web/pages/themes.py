@@ -30,7 +30,7 @@ def sign_off_page(visit: Lead, question_id: str) -> Response:
         return visit.page("no_themes.html", question=question, standing=standing, root=site.workspace.root)
     latest = history[-1]
     job = _trial_of(visit, latest)
-    trial = job.result if job and not job.pending else None
+    trial = job.result if job else None
     caught = trial.caught if trial else {}
     ids = [i for theme in (*latest.themes, *latest.longlist) for i in theme.examples]
     ids += [i for members in caught.values() for i in members[: theme_edits.EXAMPLES]]
