@@ -79,7 +79,8 @@ def _text(value: object) -> str:
     if isinstance(value, str):
         return whole_characters(value)
     if isinstance(value, list):
-        return ";".join(filter(None, map(_text, value)))
+        # As a list of themes, a dash is "none" where an empty cell is "not done". As an answer, both are blank.
+        return ";".join(filter(None, map(_text, value))) if value else "-"
     if value is None or value != value:
         return ""
     if isinstance(value, bytes):

@@ -2,7 +2,7 @@ import pytest
 
 from consultflow.data.readers.labels import read_labels
 from consultflow.errors import InputError
-from tests.support.exports import save_csv
+from tests.support.exports import save_csv, save_jsonl, save_parquet
 from tests.support.labels import evaluate
 
 
@@ -14,6 +14,20 @@ def labels(tmp_path, rows, *others):
 def test_a_number_is_one_key_however_it_was_saved(tmp_path):
     frame, _ = labels(tmp_path, [("1", "1.0"), ("02", "2"), ("1.1", "1.10")])
     assert frame["reviewer_1"].to_list() == [["1"], ["02"], ["1.10"]]
+
+
+@pytest.mark.parametrize(("name", "save"), [("labels.jsonl", save_jsonl), ("labels.parquet", save_parquet)])
+def test_an_empty_list_is_no_themes_and_null_is_not_reviewed(tmp_path, name, save):
+    header = ["respondent_id", "question_id", "model", "reviewer_1"]
+    rows = [
+        header,
+        ["R1", "q1", ["A"], ["B"]],
+        ["R2", "q1", [], ["A"]],
+        ["R3", "q1", ["A"], []],
+        ["R4", "q1", ["B"], None],
+    ]
+    frame, _ = read_labels(save(tmp_path / name, rows))
+    assert frame["model", "reviewer_1"].rows() == [(["A"], ["B"]), ([], ["A"]), (["A"], []), (["B"], None)]
 
 
 def test_same_accepts_the_themes_of_the_model(tmp_path):
