@@ -29,6 +29,7 @@ def read_themes(path: Path | str, question_ids: Sequence[str]) -> dict[str, tupl
     """
     table = read_sheet(path, (), [alias for aliases in _COLUMNS.values() for alias in aliases])
     rows = _rows(table, path)
+    _check_filled_down(rows, path)
     known = {question_id.casefold(): question_id for question_id in question_ids}
     named = {row["question_id"].casefold() for row in rows if row["question_id"]}
     if len(named) == 1 and not named & known.keys() and len(question_ids) == 1:
@@ -57,6 +58,18 @@ def _rows(table: pl.DataFrame, path: Path | str) -> list[dict[str, str]]:
     if not rows:
         raise InputError(f"{path} has no themes. Add a row for each, with its key, name and description.")
     return rows
+
+
+def _check_filled_down(rows: list[dict[str, str]], path: Path | str) -> None:
+    """Merged cells name a question on its first row alone, and the rows below would then go to every question."""
+    named = [n for n, row in enumerate(rows) if row["question_id"]]
+    each_once = len({rows[n]["question_id"].casefold() for n in named}) == len(named)
+    if len(named) > 1 and each_once and named[0] == 0 and named[-1] >= len(named):
+        gap = next(row for row in rows if not row["question_id"])
+        raise InputError(
+            f"Row {gap['_row']} of {path} has no question_id, and could be for the question above it or for every "
+            "question. Fill in its question_id, or move the themes for every question to the top."
+        )
 
 
 def _themes(rows: Iterable[dict[str, str]], path: Path | str) -> tuple[Theme, ...]:

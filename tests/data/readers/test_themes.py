@@ -69,3 +69,11 @@ def test_one_questions_themes_serve_a_consultation_of_one_question(path):
 def test_a_bad_theme_file_is_refused_by_row(path, rows, cause):
     with pytest.raises(InputError, match=cause):
         read_themes(save_csv(path, rows), ["q1", "q2"])
+
+
+def test_a_question_named_only_on_its_first_row_is_refused(path):
+    header, rows = ["question_id", "name"], [["q1", "Fees"], ["", "Safety"], ["q2", "Noise"]]
+    with pytest.raises(InputError, match=r"Row 3 .* has no question_id"):
+        read_themes(save_csv(path, [header, *rows]), ["q1", "q2"])
+    found = read_themes(save_csv(path, [header, rows[1], rows[0], rows[2]]), ["q1", "q2"])
+    assert [[theme.name for theme in themes] for themes in found.values()] == [["Safety", "Fees"], ["Safety", "Noise"]]
