@@ -3,12 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
-from consultflow.data.readers.export import read_export
+from consultflow.data.readers.export import read_export, read_with_warnings
 from consultflow.data.readers.themes import read_themes
 from consultflow.data.store import facts, intake, questions, responses
 from consultflow.data.store.intake import Intake
 from consultflow.data.workspace import Workspace
 from consultflow.models.embedding import language_warning
+from consultflow.progress import console
 from consultflow.tasks.campaigns import refresh_campaigns
 from consultflow.tasks.given_themes import adopt_themes
 
@@ -16,7 +17,9 @@ from consultflow.tasks.given_themes import adopt_themes
 def ingest_export(workspace: Workspace, path: Path, unattended: bool = False) -> Intake:
     """When `unattended`, an export that would withdraw or change many respondents is refused."""
     store, settings = workspace.store, workspace.settings
-    consultation = read_export(path, settings.input)
+    consultation, warnings = read_with_warnings(path, settings.input)
+    for warning in warnings:
+        console.print(f"Warning: {warning}")
     limit = settings.operations.max_withdrawn if unattended else 1
     if unattended:
         intake.check(store, consultation, limit)

@@ -58,6 +58,7 @@ def _show(summary: dict[str, Any], written: Path | None) -> None:
     for column in summary["columns"]:
         name = "".join(filter(str.isprintable, column["name"]))
         reason = column["reason"] + (f"; follows {column['context']}" if column.get("context") else "")
+        reason += "; unsure" if column.get("unsure") else ""
         cells = name, column["role"], column.get("id", ""), f"{column['answered']:,}", reason
         table.add_row(*cells, style=_STYLES.get(column["role"]))
     console.print(table)

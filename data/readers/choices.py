@@ -23,6 +23,7 @@ _SCALE = re.compile(
     rf"positive|negative|easy|difficult|(?:in)?effective|(?:un)?clear|confident|concerned|useful|well)(?: strongly)?|"
     r"yes|no|y|n|true|false|maybe|neutral|neither.{0,40}|unsure|not sure|undecided|do(?:n.?t| not) know|no opinion|"
     r"prefer not to (?:say|answer)|not applicable|object|always|often|sometimes|rarely|never|daily|weekly|monthly|"
+    r"about right|(?:far |much )?too (?:high|low|much|little|many|few|long|short)|"
     r"excellent|fair|average|a lot|a little|not at all|ja|nein|oui|non|sí|[-+]?\d+(?:[.,]\d+)?"
 )
 

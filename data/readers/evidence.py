@@ -11,6 +11,8 @@ import polars as pl
 from consultflow.data.blanks import is_blank
 from consultflow.data.readers.choices import fold
 
+FEW = 12
+"""As many options as a question usually has."""
 _SAMPLE = 3_000
 _EMAIL = r"[\w.+'-]+@[\w-]+(?:\.[\w-]+)+"
 _PHONE = r"(?:\+\d{1,3}|\(?0\d)[\d ()-]{8,16}|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}"

@@ -9,6 +9,7 @@ import polars as pl
 from consultflow.data.readers import wording
 from consultflow.data.readers.choices import as_lists, fold
 from consultflow.data.readers.dates import infer_day_first, read_dates
+from consultflow.data.readers.doubts import warnings
 from consultflow.data.readers.evidence import without_blanks
 from consultflow.data.readers.identity import respondent_ids
 from consultflow.data.readers.layout import Layout, read_layout
@@ -23,13 +24,17 @@ _NO = {"no", "n", "false", "0", "i do not agree", "i do not consent", "disagree"
 
 
 def read_export(path: Path | str, settings: InputSettings) -> Consultation:
+    return read_with_warnings(path, settings)[0]
+
+
+def read_with_warnings(path: Path | str, settings: InputSettings) -> tuple[Consultation, list[str]]:
     layout = read_layout(Path(path), settings)
     if not layout.with_role("free_text"):
         raise InputError(
             f"{layout.table.where} has no free-text column. `consultflow inspect` shows how each column was read; "
             "name one with --question."
         )
-    return assemble(layout, Path(path), settings)
+    return assemble(layout, Path(path), settings), warnings(layout)
 
 
 def assemble(layout: Layout, path: Path, settings: InputSettings) -> Consultation:

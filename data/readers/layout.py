@@ -13,6 +13,7 @@ from consultflow.data.readers.header import Table, read_table
 from consultflow.data.readers.identity import choose_id
 from consultflow.data.readers.long import widen
 from consultflow.data.readers.lookup import find_column
+from consultflow.data.readers.names import squash
 from consultflow.data.readers.options import divide, gather_options
 from consultflow.data.readers.roles import Guess, guess_roles
 from consultflow.data.records import Question
@@ -89,6 +90,8 @@ def _settle(
         if role and role != guess.role:
             _check_override(guess, role, confirmed=roles.get(name) == role)
             guess = replace(guess, role=role, reason="as set")
+        if role or settings.questions:
+            guess = replace(guess, unsure=False)
         if name not in flagged and settings.questions and guess.role == "free_text":
             guess = replace(guess, role="ignored", reason="not among the chosen questions")
         if name not in flagged and settings.id_column is not None and guess.role == "id":
@@ -103,7 +106,7 @@ def _settle(
     if ids or settings.id_column is not None:
         return settled
     found = choose_id([guess for guess in settled if guess.column.name not in roles], table.where)
-    return [replace(g, role="id", reason="different in every row") if g is found else g for g in settled]
+    return [replace(g, role="id", reason="different in every row", unsure=False) if g is found else g for g in settled]
 
 
 def _check_override(guess: Guess, role: Role, *, confirmed: bool) -> None:
@@ -135,7 +138,7 @@ def _questions(guesses: list[Guess], chosen: dict[str, ColumnSettings], table: T
         if guess.role == "free_text":
             context = chosen.get(name, ColumnSettings()).context
             if context is None and before and _follows(guess, before):
-                context = before.column.name
+                context = questions[before.column.name].id
             if context:
                 questions[name] = replace(questions[name], context_id=_context_id(context, questions, table))
         if not wording.is_write_in(divide(guess.column)[1]):
@@ -158,8 +161,11 @@ def _follows(guess: Guess, before: Guess) -> bool:
 
 
 def _context_id(context: str, questions: dict[str, Question], table: Table) -> str:
+    """A closed column may be called `q1`, which is also the id of the first free-text question."""
     by_id = {question.id: question for question in questions.values()}
-    question = by_id.get(context) or questions.get(find_column(context, table.columns, table.where, "context").name)
+    question = by_id.get(context)
+    if question is None or (question.kind == "free_text" and squash(context) in map(squash, questions)):
+        question = questions.get(find_column(context, table.columns, table.where, "context").name)
     if question is None or question.kind == "free_text":
         raise InputError(f"The context {context!r} in input.columns is not a closed question. Give it the role closed.")
     return question.id

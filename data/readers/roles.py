@@ -1,8 +1,4 @@
-"""Guessing what each column is for.
-
-Where free text and a closed question cannot be told apart, the guess is free text: a needless analysis is seen at
-once, and a missing one is not.
-"""
+"""Guessing what each column is for."""
 
 import re
 from collections import Counter
@@ -11,14 +7,15 @@ from dataclasses import dataclass, replace
 from consultflow.data.readers import wording
 from consultflow.data.readers.choices import Splitter, find_splitter, fold, is_scale_point
 from consultflow.data.readers.dates import is_date
-from consultflow.data.readers.evidence import Evidence, length, mean_length
+from consultflow.data.readers.evidence import FEW, Evidence, mean_length
 from consultflow.data.readers.header import Column
+from consultflow.data.readers.openness import are_remarks, options_cover, read_answers
 from consultflow.data.readers.options import divide
 from consultflow.settings.input import Role
 
-_LONGEST_OPTION = 30
-_FEW = 12
 _OPENING = 30
+_NAMES: tuple[Role, str] = "personal", "looks like people's names"
+_SENTENCE_END = re.compile(r"[.!?]$|[a-z]{3}[.!?]\s+[A-Z]")
 _STANCE = re.compile(r"(?i)\b(?:(?:dis)?agree|support|oppose|(?:dis)?satisfied|(?:un)?important)\b")
 
 
@@ -29,6 +26,8 @@ class Guess:
     role: Role
     reason: str
     splitter: Splitter | None = None
+    unsure: bool = False
+    """The column could as well be free text as not, which the user is told."""
 
 
 def guess_roles(columns: list[Column]) -> list[Guess]:
@@ -37,16 +36,16 @@ def guess_roles(columns: list[Column]) -> list[Guess]:
     options = {
         fold(option)[:_OPENING]
         for guess in guesses
-        if guess.role == "closed" and guess.evidence.answered > 2 * _FEW
+        if guess.role == "closed" and guess.evidence.answered > 2 * FEW
         for option, count in _picked(guess.evidence, guess.splitter).items()
         if count > 2
     }
     guesses = [_by_shared_options(guess, options) for guess in guesses]
-    wordy = [g for g in guesses if g.role == "closed" and not g.column.ticks and g.evidence.words >= 4]
-    if wordy and not any(guess.role == "free_text" for guess in guesses):
-        best = max(wordy, key=lambda guess: guess.evidence.words)
-        if not wording.invites_choice(best.column.name) and best.evidence.share(is_scale_point) < 0.5:
-            return [replace(g, role="free_text", reason="the only sentences") if g is best else g for g in guesses]
+    # An export is brought here for its free text, so with none in sight the likeliest column is taken for it.
+    doubtful = [guess for guess in guesses if guess.role == "closed" and guess.unsure and guess.evidence.words >= 3]
+    if doubtful and not any(guess.role == "free_text" for guess in guesses):
+        best = max(doubtful, key=lambda guess: guess.evidence.words)
+        return [replace(g, role="free_text", reason="the nearest to free text") if g is best else g for g in guesses]
     return guesses
 
 
@@ -58,7 +57,7 @@ def _without_annotations(guesses: list[Guess]) -> list[Guess]:
     )
     notes = {label for label, count in after_text.items() if 1 < count == labels.count(label)}
     return [
-        replace(guess, role="ignored", reason="a label that the survey tool adds to each answer")
+        replace(guess, role="ignored", reason="a label that the survey tool adds to each answer", unsure=False)
         if guess.role == "closed" and label in notes and wording.names_an_annotation(label)
         else guess
         for guess, label in zip(guesses, labels, strict=True)
@@ -72,10 +71,16 @@ def _guess(column: Column) -> Guess:
         return Guess(column, evidence, role, "a column per option")
     evidence = Evidence.of(column.values)
     if found := _personal(column, evidence) or _not_a_question(column, evidence):
-        return Guess(column, evidence, *found)
+        # "Better Buses" has the shape of a name.
+        unsure = found == _NAMES and not (wording.asks_who(column.name) or wording.may_ask_a_name(column.name))
+        return Guess(column, evidence, *found, unsure=unsure and not wording.is_personal(column.name))
     if splitter := _splitter(column, evidence):
-        return Guess(column, evidence, _choice_role(column), "several options in a cell", splitter)
-    return Guess(column, evidence, *_question_role(column, evidence))
+        role = _choice_role(column)
+        unsure = (
+            role == "closed" and not wording.offers_options(column.name) and are_remarks(_usual(evidence, splitter))
+        )
+        return Guess(column, evidence, role, "several options in a cell", splitter, unsure)
+    return _question(column, evidence)
 
 
 def _splitter(column: Column, evidence: Evidence) -> Splitter | None:
@@ -85,12 +90,16 @@ def _splitter(column: Column, evidence: Evidence) -> Splitter | None:
         return None
     offered = wording.offers_options(name) and not wording.invites_text(part)
     only_options = offered and (wording.invites_several(name) or not wording.also_asks_for_words(name))
-    if not only_options and evidence.share(lambda cell: cell.endswith((".", "!", "?"))) > 0.5:
+    if not only_options and evidence.share(_SENTENCE_END.search) > 0.5:
         return None
     splitter = find_splitter(evidence.cells, expected=offered and wording.invites_several(name))
-    if splitter and not offered and wording.invites_text(name):
-        usual = [option for option, _ in _picked(evidence, splitter).most_common(_FEW)]
-        return splitter if mean_length(usual) <= 3 and evidence.answered > 2 * _FEW else None
+    if splitter and not offered:
+        usual = _usual(evidence, splitter)
+        too_free = wording.names_a_text_box(part or name) or mean_length(usual) > 3 or evidence.answered <= 2 * FEW
+        # Given a list, someone ticks just one.
+        clauses = are_remarks(usual) and all(len(splitter.split(cell)) > 1 for cell in evidence.cells)
+        if (wording.invites_text(name) and too_free) or clauses:
+            return None
     return splitter
 
 
@@ -106,7 +115,7 @@ def _personal(column: Column, evidence: Evidence) -> tuple[Role, str] | None:
     if wording.mentions_birth(name) and evidence.share(is_date) > 0.5:
         return "personal", "holds dates of birth"
     if _holds_names(name, evidence):
-        return "personal", "looks like people's names"
+        return _NAMES
     # "Can we contact you by email?" and "Organisation type" have a few stock answers.
     stock = evidence.share(lambda cell: is_scale_point(cell) and cell[0].isalpha()) > 0.8
     typed = wording.is_demographic(name) and not wording.mentions_birth(name) and _is_categorical(evidence)
@@ -126,7 +135,7 @@ def _personal(column: Column, evidence: Evidence) -> tuple[Role, str] | None:
 
 
 def _is_short_list(evidence: Evidence) -> bool:
-    return len(evidence.said) <= min(_FEW, evidence.said.total() / 2)
+    return len(evidence.said) <= min(FEW, evidence.said.total() / 2)
 
 
 def _holds_names(name: str, evidence: Evidence) -> bool:
@@ -141,11 +150,11 @@ def _holds_names(name: str, evidence: Evidence) -> bool:
         return evidence.answered > 2
     # Suggested names for a park or a school share their last words, as surnames seldom do.
     surnames = {cell.split()[-1] for cell in evidence.cells}
-    return evidence.answered > _FEW and len(surnames) > 0.6 * evidence.cells.total()
+    return evidence.answered > FEW and len(surnames) > 0.6 * evidence.cells.total()
 
 
 def _is_categorical(evidence: Evidence) -> bool:
-    return evidence.answered > 0 and len(evidence.said) <= max(_FEW, evidence.cells.total() / 5) and not evidence.tokens
+    return evidence.answered > 0 and len(evidence.said) <= max(FEW, evidence.cells.total() / 5) and not evidence.tokens
 
 
 def _not_a_question(column: Column, evidence: Evidence) -> tuple[Role, str] | None:
@@ -164,7 +173,7 @@ def _not_a_question(column: Column, evidence: Evidence) -> tuple[Role, str] | No
         return None
     if rank == 3 or (rank and evidence.share(lambda cell: " " not in cell or re.search(r"\d", cell[:12])) > 0.5):
         return "ignored", "an id, but not the respondent's"
-    if evidence.has_prose and not re.match(r"(?i)visited pages|analyst notes", name):
+    if (evidence.has_prose or are_remarks(evidence.said)) and not re.match(r"(?i)visited pages|analyst notes", name):
         return None
     if any(map(wording.is_bookkeeping, labels)):
         return "ignored", "the survey tool's own record"
@@ -172,7 +181,7 @@ def _not_a_question(column: Column, evidence: Evidence) -> tuple[Role, str] | No
         return "demographic", "numbers that describe the respondent"
     if evidence.numeric:
         measured = evidence.share(lambda cell: not re.fullmatch(r"-?\d{1,4}(?:\.0)?", cell)) > 0.5
-        if measured or (len(evidence.cells) > _FEW and not wording.is_question(name)):
+        if measured or (len(evidence.cells) > FEW and not wording.is_question(name)):
             return "ignored", "numbers"
         return "closed", "numbers"
     coded = evidence.tokens and len(evidence.cells) > 0.9 * evidence.cells.total()
@@ -181,74 +190,22 @@ def _not_a_question(column: Column, evidence: Evidence) -> tuple[Role, str] | No
     return None
 
 
-def _question_role(column: Column, evidence: Evidence) -> tuple[Role, str]:
-    name = column.name
+def _question(column: Column, evidence: Evidence) -> Guess:
+    name, part = column.name, divide(column)[1]
     if wording.is_demographic(name):
-        if wording.is_write_in(divide(column)[1]):
-            return "personal", "a description of the respondent in their own words"
-        varied = len(evidence.said) > _FEW and _options_cover(evidence) < 0.6
+        if wording.is_write_in(part):
+            return Guess(column, evidence, "personal", "a description of the respondent in their own words")
+        varied = len(evidence.said) > FEW and options_cover(evidence) < 0.6
         brief_label = evidence.words <= 2.5 and not wording.is_question(name)
-        if not evidence.has_prose and (brief_label or not varied):
-            return "demographic", "describes the respondent"
+        # A bare "Education" may head views on it, where "I rent my home" is about the respondent.
+        about_self = evidence.share(lambda cell: cell.startswith("I ")) > 0.5
+        views = not wording.is_question(name) and are_remarks(evidence.said) and not about_self
+        if not evidence.has_prose and not views and (brief_label or not varied):
+            return Guess(column, evidence, "demographic", "describes the respondent")
     if column.open_ended:
-        return "free_text", "a text box"
-    closed, reason = _is_closed(name, divide(column)[1], evidence)
-    return _choice_role(column) if closed else "free_text", reason
-
-
-def _options(evidence: Evidence) -> dict[str, int]:
-    """The answers that could be a question's options: given by several people, and shorter than a letter."""
-    least = max(2, evidence.said.total() / 200)
-    return {
-        answer: count
-        for answer, count in evidence.said.items()
-        if (count >= least or is_scale_point(answer)) and length(answer) <= _LONGEST_OPTION
-    }
-
-
-def _options_cover(evidence: Evidence) -> float:
-    return sum(_options(evidence).values()) / max(evidence.said.total(), 1)
-
-
-def _is_closed(name: str, component: str, evidence: Evidence) -> tuple[bool, str]:
-    options, cover = _options(evidence), _options_cover(evidence)
-    tail = [answer for answer in evidence.said if answer not in options]
-    chooses = wording.invites_choice(name) and not wording.invites_text(component)
-    offered = chooses and wording.offers_options(name)
-    writes = wording.invites_text(component or name) and not offered
-    invited = wording.also_asks_for_words(component or name)
-    if not evidence.said:
-        return offered, "only non-answers so far"
-    sentences = sum(length(answer) >= 6 for answer in tail)
-    if not sentences and all(map(is_scale_point, options)) and cover >= 0.8:
-        # Only a text box gets both "No" and "No comment".
-        if writes and len(evidence.said) < len({fold(cell) for cell in evidence.cells}):
-            return False, "only non-answers so far"
-        if writes and evidence.answered <= 3 and not wording.is_question(name):
-            return False, "too few answers to tell, and it asks for words"
-        return True, "yes, no or points on a scale"
-    own_words = sentences > 0 and sentences >= len(tail) / 2 and (writes or sentences > 1 or len(options) == 1)
-    # "Which of these do you prefer, and why?" offers options, but is a text box.
-    if invited and own_words and cover < 0.7:
-        return False, "answers in people's own words"
-    if cover < 0.7:
-        brief = max(map(length, evidence.said)) <= (8 if chooses else 3)
-        closed = (brief and not writes and (chooses or cover >= 0.4)) or (chooses and cover >= 0.4 and not component)
-        if evidence.said.total() <= 2 * _FEW and closed:
-            return True, "a few short answers"
-        if offered and evidence.words <= 4 and cover >= 0.5:
-            return True, "a set of options, and some written in"
-        return False, "answers in people's own words"
-    # Most answers recur. They are options, unless they are a campaign's with other people's own words among them.
-    if own_words and (invited or not offered):
-        return False, "repeated answers among others in people's own words"
-    if not offered:
-        stock = sum(count for option, count in options.items() if is_scale_point(option)) > evidence.said.total() / 3
-        stopped = evidence.share(lambda cell: cell.endswith((".", "!"))) > 0.8
-        wordy = mean_length(options) >= (3 if writes or stopped else 8)
-        if not (stock or chooses or wording.is_demographic(name)) and (wordy or (writes and len(tail) > len(options))):
-            return False, "repeated sentences"
-    return True, "a set of options, and some written in" if len(tail) > _FEW else "a set of options"
+        return Guess(column, evidence, "free_text", "a text box")
+    closed, reason, unsure = read_answers(name, part, evidence)
+    return Guess(column, evidence, _choice_role(column) if closed else "free_text", reason, unsure=unsure)
 
 
 def _picked(evidence: Evidence, splitter: Splitter | None) -> Counter[str]:
@@ -259,15 +216,19 @@ def _picked(evidence: Evidence, splitter: Splitter | None) -> Counter[str]:
     return counts
 
 
+def _usual(evidence: Evidence, splitter: Splitter) -> list[str]:
+    return [option for option, _ in _picked(evidence, splitter).most_common(FEW)]
+
+
 def _by_shared_options(guess: Guess, options: set[str]) -> Guess:
     """A branch that few people reached shows no repeats, but may offer the options of a question that many did."""
     evidence = guess.evidence
-    rare = evidence.answered <= min(2 * _FEW, len(guess.column.values) / 10)
+    rare = evidence.answered <= min(2 * FEW, len(guess.column.values) / 10)
     if guess.role != "free_text" or guess.column.open_ended or not rare:
         return guess
     if (
         evidence.share(lambda cell: fold(cell)[:_OPENING] in options and not is_scale_point(cell)) >= 0.5
         and evidence.said
     ):
-        return replace(guess, role="closed", reason="the options of another question")
+        return replace(guess, role="closed", reason="the options of another question", unsure=False)
     return guess

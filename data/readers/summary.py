@@ -7,6 +7,7 @@ import tomlkit
 
 from consultflow.data.readers import wording
 from consultflow.data.readers.choices import RARE
+from consultflow.data.readers.doubts import warnings
 from consultflow.data.readers.export import assemble, date_column
 from consultflow.data.readers.layout import Layout, read_layout
 from consultflow.data.readers.names import letters
@@ -23,6 +24,8 @@ def summarise(path: Path, settings: InputSettings) -> dict[str, Any]:
         column = guess.column
         entry: dict[str, Any] = {"name": column.name, "role": guess.role, "reason": guess.reason}
         entry |= {"answered": guess.evidence.answered, "letters": [letters(place) for place in column.places]}
+        if guess.unsure:
+            entry["unsure"] = True
         if column.code:
             entry["code"] = column.code
         if column.name in layout.questions:
@@ -49,6 +52,7 @@ def _notes(layout: Layout, columns: list[dict[str, Any]], settings: InputSetting
     notes = []
     if not layout.with_role("free_text"):
         notes.append("No column looks like free text. Name one with --question.")
+    notes += warnings(layout)
     if not (ids := layout.with_role("id")):
         notes.append(
             "No id column: respondents are row-1, row-2 and so on. Later exports must only add rows at the end."
@@ -59,11 +63,6 @@ def _notes(layout: Layout, columns: list[dict[str, Any]], settings: InputSetting
         notes.append(
             f"Answers that only one or two people gave are counted as {RARE!r} in {', '.join(pooled)}. "
             "To find themes in such a column, give it the role free_text."
-        )
-    if lost := sum(guess.column.values.eq("#NAME?").sum() for guess in layout.with_role("free_text")):
-        notes.append(
-            f"Answers that read #NAME?: {lost:,}. A spreadsheet took them for formulas, and their words are not in "
-            "this file. Use the survey tool's own export, unopened."
         )
     consents = [c["name"] for c in columns if c["role"] == "closed" and wording.mentions_consent(c["name"])]
     if consents and not settings.consent_column:
@@ -82,7 +81,7 @@ def as_config(summary: dict[str, Any], settings: InputSettings) -> str:
         # An empty column is left to be guessed again, in case a later export has answers in it.
         if column["answered"] or column["role"] != "ignored":
             entry["role"] = column["role"]
-            entry["role"].comment(column["reason"])
+            entry["role"].comment(column["reason"] + "; unsure, so check it" * column.get("unsure", False))
         else:
             entry.add(tomlkit.comment("no answers yet"))
         given = settings.columns.get(column["name"])

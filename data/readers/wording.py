@@ -11,16 +11,26 @@ def _cue(pattern: str) -> Callable[[str], bool]:
     return lambda name: bool(compiled.search(" ".join(words(name))))
 
 
-invites_text = _cue(
-    r"why|explain\w*|explanation|comments?|remarks?|describe (?!your)|details?|elaborate|expand|feedback|suggest\w*|"
-    r"thoughts|views?|ideas?|reasons?|reasoning|evidence|specify|tell us|own words|anything else|free ?text|"
-    r"open ended|how (?:could|can|should|might|would you (?:improve|change))|"
-    r"what (?:do you think|else|would|could|should)|"
-    r"^(?:answers?|responses?|text|body|statement|opinion|submission|message|notes?)$"
+_TEXT_BOX = (
+    r"(?:free|open) ?text|text ?(?:box|area|field)$|open ended|own words|in (?:a|one|two|three|a few|a single) words?"
 )
+_COMMENT = r"comments?|remarks?|feedback|kommentare?|anmerkung(?:en)?|begründung|commentaires?|comentarios?|sylwadau"
+_ANSWER = r"answers?|responses?|text|body|statement|opinion|submission|representation|message|notes?"
+invites_text = _cue(
+    rf"{_TEXT_BOX}|{_COMMENT}|^(?:{_ANSWER})$|why|explain\w*|explanation|describe (?!your)|details?|elaborate|expand|"
+    r"suggest\w*|thoughts|views?|ideas?|reasons?|reasoning|evidence|specify|tell us|anything else|"
+    r"how (?:could|can|should|might|would you (?:improve|change))|what (?:do you think|else|would|could|should)"
+)
+# Unlike "Comment type" or "Why did you visit?", these are hardly ever the name of a list of options.
+names_a_text_box = _cue(
+    rf"{_TEXT_BOX}|^(?:\w+ ){{0,2}}(?:{_COMMENT}|why(?: not)?|explain|explanation|suggestions?|thoughts)$|"
+    rf"^(?:q\w{{0,7}} ?\d+ )?(?:{_ANSWER}|reasons?)$|(?:any|other|further|additional) (?:{_COMMENT})|please explain|"
+    r"give (?:your )?reasons?|anything else"
+)
+is_code = _cue(r"^(?:q|question|item) ?\d+\w?(?: \w)?$")
 _OFFERS = (
     r"(?:please|^(?:q?\d+ )?) ?(?:select|tick|choose)|(?:select|tick|choose|check) (?:all|one|the|only|any|up to)|"
-    r"all that apply|choices below|selected choice|of the following|of these|on a scale"
+    r"all that apply|choices below|selected choice|of the following|of these|on a scale|which statements?"
 )
 offers_options = _cue(_OFFERS)
 invites_choice = _cue(rf"{_OFFERS}|which|rate|to what extent|how (?:often|likely|much|many|long|satisfied|important)")
