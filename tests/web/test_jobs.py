@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 
 from consultflow.errors import ConsultflowError
@@ -40,3 +42,14 @@ def test_a_failure_is_shown_once_and_then_tried_again():
     release.set()
     assert jobs.run("name", work, inputs=1, wait=PATIENCE).error == "The model is missing."
     assert jobs.run("name", work, inputs=1, wait=PATIENCE).result == "done"
+
+
+def test_a_job_can_load_its_libraries_while_another_is_half_way_through_importing_torch():
+    script = (
+        "import sys, types, consultflow.web.app;"
+        "sys.modules['torch'] = types.ModuleType('torch');"
+        "import consultflow.tasks.outputs, consultflow.tasks.evaluation, consultflow.models.local.mapper;"
+        "import datasketch, sklearn.cluster"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr

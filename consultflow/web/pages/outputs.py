@@ -13,6 +13,11 @@ from starlette.responses import FileResponse, Response
 from consultflow.data.store import changes, questions, themes
 from consultflow.data.workspace import Workspace
 from consultflow.errors import ConflictError
+from consultflow.report.evaluation import evaluation_html
+from consultflow.tasks.evaluation import evaluate_workspace
+
+# Slow, but it must not be left to a job: scipy.stats cannot load while another thread is importing torch.
+from consultflow.tasks.outputs import publish, write_analyst_workbook, write_outputs
 from consultflow.tasks.theme_editing import export_themes
 from consultflow.web.rendering import url
 from consultflow.web.visit import Lead, go
@@ -89,9 +94,6 @@ def _files(workspace: Workspace) -> dict[str, Path]:
 
 
 def _evaluation_html(workspace: Workspace) -> Markup:
-    from consultflow.report.evaluation import evaluation_html
-    from consultflow.tasks.evaluation import evaluate_workspace
-
     store = workspace.store
     names = {
         question.id: {
@@ -112,17 +114,9 @@ def _write(workspace: Workspace, which: str) -> None:
 
 
 def _write_internal(workspace: Workspace) -> None:
-    from consultflow.tasks.outputs import write_analyst_workbook, write_outputs
-
     write_outputs(workspace)
     write_analyst_workbook(workspace)
     export_themes(workspace, workspace.output / _THEME_SHEET, [q.id for q in questions.free_text(workspace.store)])
 
 
-def _write_public(workspace: Workspace) -> None:
-    from consultflow.tasks.outputs import publish
-
-    publish(workspace)
-
-
-_WRITERS: dict[str, Callable[[Workspace], None]] = {"internal": _write_internal, "publication": _write_public}
+_WRITERS: dict[str, Callable[[Workspace], object]] = {"internal": _write_internal, "publication": publish}
