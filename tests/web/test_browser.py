@@ -3,6 +3,7 @@
 import shutil
 import threading
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 from axe_playwright_python.base import AXE_SCRIPT
@@ -11,7 +12,8 @@ from playwright.sync_api import expect, sync_playwright
 from consultflow.data.store import people, reviews, themes
 from consultflow.tasks.mapping import map_question
 from consultflow.web.server import listen, make_server
-from tests.support.web import fill
+from tests.support.builders import add_mappings
+from tests.support.web import ANSWERS, fill, response_on
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
@@ -77,6 +79,7 @@ def accessible(page):
 
 
 def follow(page, name, role="link"):
+    loaded(page)  # A result that arrived during the click would move its target.
     with page.expect_navigation():
         page.get_by_role(role, name=name, exact=True).first.click()
 
@@ -174,7 +177,9 @@ def test_from_draft_themes_through_sign_off_mapping_and_review_to_the_findings(w
             press(page, "Start double review")
         accessible(lead)
         first, second = reviewers
-        assert first.locator("#response").inner_text() == second.locator("#response").inner_text()
+        # Without the highlights, which a background job may improve between one page and the next.
+        shown = [response_on(SimpleNamespace(text=page.content())) for page in reviewers]
+        assert shown[0] == shown[1] and shown[0] in dict(ANSWERS)
         accessible(first)
         answer_by_keyboard(first, "1")
         answer_by_keyboard(second, "14")
@@ -214,3 +219,24 @@ def test_from_draft_themes_through_sign_off_mapping_and_review_to_the_findings(w
 
         lead.evaluate("document.querySelector('main').append(document.createElement('input'))")
         assert {rule for _, rule, _ in violations(lead)} == {"label"}, "axe must be able to find a fault"
+
+
+def test_a_waiting_page_asks_again_after_a_reply_is_cut_off(workspace, open_link):
+    store = fill(workspace, mapped=False).store
+    themes.sign_off(store, "q1", 1, "Lead")
+    with serving(workspace) as address:
+        lead = open_link(f"{address}/sign-in?token={people.invite(store, 'Lead', 'lead', 1)}")
+        lead.get_by_role("button", name="Sign in").click()
+        lead.wait_for_url(f"{address}/")
+        lead.add_init_script("""
+            const whole = Response.prototype.text;
+            Response.prototype.text = () => {
+              Response.prototype.text = whole;
+              document.body.classList.add("cut-off");
+              return Promise.reject(new TypeError("network error"));
+            };
+        """)
+        lead.goto(f"{address}/questions/q1/themes")
+        expect(lead.locator("body.cut-off")).to_be_attached()
+        add_mappings(workspace, "q1", [labels for _, labels in ANSWERS])
+        expect(lead.get_by_text("Mapping is complete")).to_be_visible()

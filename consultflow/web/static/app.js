@@ -8,7 +8,8 @@ function followPending(delay) {
   setTimeout(async () => {
     const reply = await fetch(location.href).catch(() => null);
     if (reply && reply.status === 401) return location.reload();
-    if (reply && reply.ok) swapPending(new DOMParser().parseFromString(await reply.text(), "text/html"));
+    const html = reply && reply.ok && (await reply.text().catch(() => null));
+    if (html) swapPending(new DOMParser().parseFromString(html, "text/html"));
     followPending(Math.min(delay * 1.3, 5000));
   }, delay);
 }
