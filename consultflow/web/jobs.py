@@ -33,7 +33,7 @@ class Job(Generic[T]):
 
 class _Worker(threading.Thread):
     def __init__(self, work: Callable[[], object], inputs: Hashable, stamp: Hashable) -> None:
-        super().__init__(daemon=True)
+        super().__init__(name="job", daemon=True)
         self.work, self.stamp, self.seen = work, stamp, False
         self.job: Job[Any] = Job(inputs)
 

@@ -2,6 +2,7 @@
 
 import html
 import re
+import threading
 import time
 
 from starlette.testclient import TestClient
@@ -85,6 +86,14 @@ class Member:
 
     def save(self, page, *keys, **form):
         return self.post(page.url.path, theme=list(keys), revision=field(page, "revision"), **form)
+
+
+def finish_jobs():
+    """Wait for the work that pages began in the background."""
+    for thread in threading.enumerate():
+        if thread.name == "job":
+            thread.join(600)
+            assert not thread.is_alive()
 
 
 def field(page, name):

@@ -1,6 +1,12 @@
 import pytest
 
-from tests.support.web import Team, fill
+from tests.support.web import Team, fill, finish_jobs
+
+
+@pytest.fixture(autouse=True)
+def no_job_outlives_its_test():
+    yield
+    finish_jobs()
 
 
 @pytest.fixture
@@ -10,7 +16,8 @@ def team(workspace):
 
 @pytest.fixture
 def any_team(any_workspace):
-    return Team(fill(any_workspace))
+    yield Team(fill(any_workspace))
+    finish_jobs()  # Dropping the schema can deadlock with a job that is reading it.
 
 
 @pytest.fixture
