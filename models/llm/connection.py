@@ -92,9 +92,10 @@ def exchange(client: "OpenAI", body: dict[str, Any], seconds: float, expected_in
     import openai
 
     late = Reply("silent", "no reply came in time", lost=True)
-    deadline = time.monotonic() + seconds
     timeout = openai.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS))
+    # The first use imports much of the SDK, which is not time that the endpoint took.
     create = client.chat.completions.with_streaming_response.create
+    deadline = time.monotonic() + seconds
     received = bytearray()
     try:
         # As `extra_body` the request skips the SDK's walk over every value, which costs more than the rest of a call.

@@ -1,5 +1,6 @@
 import csv
 import json
+import socket
 import subprocess
 import sys
 
@@ -93,11 +94,12 @@ def test_a_stray_key_sends_nothing_anywhere(cli, export, theme_file, endpoint, t
 
 
 def test_a_dead_endpoint_exits_3_with_outputs_that_say_so(cli, export, theme_file, tmp_path, monkeypatch):
-    with ScriptedEndpoint() as gone:
-        monkeypatch.setenv("OPENAI_BASE_URL", gone.url)
     monkeypatch.setenv("CONSULTFLOW_LLM__PATIENCE", "1")
     root = tmp_path / "workspace"
-    outcome = cli("run", export, "--workspace", root, "--themes", theme_file, "--engine", "llm")
+    with socket.socket() as closed:  # Held, so that no other server is given the port.
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{closed.getsockname()[1]}/v1")
+        outcome = cli("run", export, "--workspace", root, "--themes", theme_file, "--engine", "llm")
     assert outcome.code == 3
     assert "Traceback" not in outcome.err
     assert [r["status"] for r in rows(root / "output/mappings.csv")].count("failed") == 4

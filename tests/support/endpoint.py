@@ -17,6 +17,9 @@ from dataclasses import dataclass, field
 from email import message_from_bytes
 from functools import cached_property, lru_cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
+
+_serials = count(1)
 
 
 @dataclass
@@ -160,13 +163,15 @@ class ScriptedEndpoint:
         self.files, self.batches = {}, {}
         self.batch_status = "completed"
         self.refusals = {}  # A status by method and start of path, such as {"POST batches": 400}.
+        self.stalled = threading.Semaphore(0)  # Released for each reply that starts to hang or trickle.
         self._rules, self._flying, self._uploads = [], 0, 0
         self._lock, self._closing = threading.RLock(), threading.Event()
 
     def __enter__(self):
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.endpoint = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        # Ports are reused, and a process remembers each URL's outages, limits and open connections.
+        self.url = f"http://127.0.0.1:{self._server.server_port}/{next(_serials)}/v1"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
         return self
 
@@ -198,12 +203,20 @@ class ScriptedEndpoint:
             lines.append(json.dumps({"custom_id": request["custom_id"], "response": result, "error": None}) + "\n")
         return "".join(lines)
 
+    def would_stall(self, call):
+        """Whether the reply would hang or trickle if this call came now."""
+        rule = self._rule_for(call)
+        return bool(rule) and rule[0](call).manner in ("hang", "trickle")
+
+    def _rule_for(self, call):
+        return next((r for r in self._rules if r[2] != 0 and (r[1] is None or r[1](call))), None)
+
     def _respond(self, call):
         with self._lock:
             self.count += 1
             if self._remember:
                 self.calls.append(call)
-            rule = next((r for r in self._rules if r[2] != 0 and (r[1] is None or r[1](call))), None)
+            rule = self._rule_for(call)
             if rule and rule[2]:
                 rule[2] -= 1
         return rule[0](call) if rule else Response(completion(call))
@@ -302,10 +315,12 @@ class _Handler(BaseHTTPRequestHandler):
             return
         self.close_connection = True
         if response.manner == "trickle":
+            endpoint.stalled.release()
             self._begin(response, 10**6)
             while not endpoint._closing.wait(0.02):
                 self.wfile.write(b" ")
         elif response.manner == "hang":
+            endpoint.stalled.release()
             endpoint._closing.wait()
 
     def _begin(self, response, length):

@@ -5,6 +5,8 @@ from consultflow.data.store import coded, questions
 from consultflow.data.workspace import Workspace
 from tests.support.builders import add_themes, ingest
 
+PATIENCE = 300
+"""Seconds to wait for what must happen. Only a failing test waits that long."""
 THEMES = (Theme("FEES", "Fees exclude", "Cost."), Theme("PARK", "Parking is scarce"), Theme("BUS", "Buses are late"))
 _SUBJECTS = (("The fees worry me", "FEES"), ("More parking please", "PARK"), ("Buses never come", "BUS"))
 

@@ -1,7 +1,8 @@
 import pytest
 
-from tests.support.endpoint import ScriptedEndpoint
-from tests.support.llm import THEMES, prepared
+from consultflow.models.llm.connection import exchange
+from tests.support.endpoint import Call, ScriptedEndpoint
+from tests.support.llm import PATIENCE, THEMES, prepared
 
 
 @pytest.fixture
@@ -19,3 +20,17 @@ def make(tmp_path, endpoint):
         return prepared(tmp_path / "workspace", overrides, answers, themes, **columns or {})
 
     return build
+
+
+@pytest.fixture
+def only_stalls_time_out(endpoint, monkeypatch):
+    """A short llm.timeout ends the replies that are scripted to stall, and spares those that a busy machine delays."""
+
+    def timed(client, body, seconds, expected_input):
+        if not endpoint.would_stall(Call(body)):
+            return exchange(client, body, PATIENCE, expected_input)
+        reply = exchange(client, body, seconds, expected_input)
+        assert endpoint.stalled.acquire(timeout=PATIENCE), "the endpoint must have counted the call"
+        return reply
+
+    monkeypatch.setattr("consultflow.models.llm.endpoint.exchange", timed)

@@ -18,10 +18,11 @@ from consultflow.tasks.llm import check_llm_settings
 from consultflow.tasks.llm_ledger import StoreLedger
 from consultflow.tasks.mapping import map_question
 from tests.support.builders import add_themes, ingest
-from tests.support.endpoint import Response, completion, drop, error, hang
-from tests.support.llm import THEMES, changed, mapped, right, table, texts
+from tests.support.endpoint import Response, completion, drop, error, hang, replying
+from tests.support.llm import PATIENCE, THEMES, changed, mapped, right, table, texts
 
 PRICES = {"input_price": 1000, "output_price": 4000}
+SOON = {"retry-after": "0.01"}
 MAP = (
     "import sys; from consultflow.data.workspace import Workspace; from consultflow.tasks.mapping import map_question;"
     "map_question(Workspace.open(sys.argv[1]), 'q1')"
@@ -29,7 +30,7 @@ MAP = (
 
 
 def test_concurrency_is_used_and_not_passed_even_by_two_questions(make, endpoint):
-    together = threading.Barrier(4, timeout=30)
+    together = threading.Barrier(4, timeout=PATIENCE)
     endpoint.script(lambda call: (together.wait(), Response(completion(call)))[1], times=4)
     endpoint.latency = 0.02
     workspace = make(texts(100), columns={"q2": texts(100)}, concurrency=4)
@@ -41,7 +42,7 @@ def test_concurrency_is_used_and_not_passed_even_by_two_questions(make, endpoint
 @pytest.mark.parametrize("headers", [{}, {"retry-after": "0"}, {"retry-after-ms": "20"}, {"retry-after": "soon"}])
 def test_a_spell_of_rate_limits_is_waited_out(make, endpoint, headers):
     endpoint.script(error(429, headers=headers), times=12)
-    workspace = make(texts(60))
+    workspace = make(texts(60), patience=5)
     map_question(workspace, "q1")
     assert mapped(workspace) == right(60)
     assert (endpoint.count, usage.totals(workspace.store).calls) == (18, 6)
@@ -49,12 +50,34 @@ def test_a_spell_of_rate_limits_is_waited_out(make, endpoint, headers):
 
 def test_concurrency_falls_to_what_the_endpoint_will_take(make, endpoint):
     endpoint.latency = 0.03
-    endpoint.script(error(429), when=lambda call: call.in_flight > 2)
-    workspace = make(texts(400), concurrency=16)
+    endpoint.script(error(429, headers=SOON), when=lambda call: call.in_flight > 2)
+    workspace = make(texts(400), concurrency=16, patience=10)
     map_question(workspace, "q1")
     assert mapped(workspace) == right(400)
     assert endpoint.count - 40 < 50
-    assert max(call.in_flight for call in endpoint.calls[-10:]) <= 4
+
+
+def test_concurrency_halves_once_for_each_overload_and_creeps_back(make, endpoint):
+    for size in (16, 8, 4, 2):
+        # A wave is refused only when it is all in flight, so a client that fell further would never get its replies.
+        wave = threading.Barrier(size, timeout=60)
+        endpoint.script(lambda call, wave=wave: (wave.wait(), error(429, headers=SOON)(call))[1], times=size)
+    endpoint.latency = 0.03
+    together = threading.Barrier(4, timeout=60)
+    endpoint.script(replying(), times=20)
+    endpoint.script(lambda call: (together.wait(), replying()(call))[1], times=4)
+    workspace = make(texts(400), concurrency=16, patience=60)
+    map_question(workspace, "q1")
+    assert (mapped(workspace), endpoint.count) == (right(400), 30 + 40)
+    flying = [call.in_flight for call in endpoint.calls]
+    assert (max(flying[:16]), max(flying[16:24]), max(flying[24:28]), max(flying[28:30]), flying[30]) == (
+        16,
+        8,
+        4,
+        2,
+        1,
+    )
+    assert max(flying[30:37]) < 4 <= max(flying[37:]) < 10
 
 
 def test_a_rate_limit_that_lasts_hours_stops_the_run_and_blocks_no_rerun(make, endpoint):
@@ -93,8 +116,10 @@ def test_a_bad_key_quota_or_model_stops_at_once(make, endpoint, fault, cause):
         (error(400, "response_format is not available"), "structured output"),
     ],
 )
+@pytest.mark.usefixtures("only_stalls_time_out")
 def test_a_dead_endpoint_is_given_up_on_once_for_the_whole_run(make, endpoint, fault, cause):
-    endpoint.script(fault, when=lambda _: endpoint.count > 2)
+    endpoint.script(replying(), times=2)
+    endpoint.script(fault)
     workspace = make(texts(100), columns={"q2": texts(100)}, concurrency=1, patience=0.3, timeout=1)
     with pytest.raises(EndpointError, match=cause):
         map_question(workspace, "q1")
@@ -121,7 +146,7 @@ def test_an_address_with_nothing_there_is_named(make):
 
 def test_a_short_outage_costs_no_answer_and_splits_no_batch(make, endpoint):
     endpoint.script(error(503), times=6)
-    workspace = make(texts(30), concurrency=1, patience=5)
+    workspace = make(texts(30), concurrency=1, patience=20)
     map_question(workspace, "q1")
     assert mapped(workspace) == right(30)
     assert {len(call.items) for call in endpoint.asked("map")} == {10}
@@ -148,7 +173,7 @@ def test_a_killed_run_pays_again_only_for_what_was_in_flight(make, endpoint):
     workspace, arrivals, stuck = make(texts(200), concurrency=2), count(1), threading.Semaphore(0)
     endpoint.script(hang(), when=lambda _: next(arrivals) > 7 and not stuck.release())
     with subprocess.Popen([sys.executable, "-c", MAP, workspace.root]) as process:
-        both_stuck = stuck.acquire(timeout=120) and stuck.acquire(timeout=120)
+        both_stuck = stuck.acquire(timeout=PATIENCE) and stuck.acquire(timeout=PATIENCE)
         process.kill()
     assert both_stuck
     endpoint.heal()
@@ -197,20 +222,21 @@ def test_the_cap_holds_across_workers_and_the_run_resumes(any_workspace, endpoin
 
 
 @pytest.mark.parametrize(
-    ("fault", "timeout"),
+    "fault",
     [
-        (hang(), 0.3),
-        (drop(), 30),
-        (lambda _: Response(b'{"choices":[', headers={"content-length": 999, "connection": "close"}), 30),
-        (lambda _: Response(b'{"choices":['), 30),
-        (error(502), 30),
-        (error(504), 30),
+        hang(),
+        drop(),
+        lambda _: Response(b'{"choices":[', headers={"content-length": 999, "connection": "close"}),
+        lambda _: Response(b'{"choices":['),
+        error(502),
+        error(504),
     ],
     ids=["timeout", "dropped", "cut in transit", "cut by a proxy", "502", "504"],
 )
-def test_a_lost_reply_still_counts_against_the_cap(make, endpoint, fault, timeout):
+@pytest.mark.usefixtures("only_stalls_time_out")
+def test_a_lost_reply_still_counts_against_the_cap(make, endpoint, fault):
     endpoint.script(fault, times=1)
-    workspace = make(texts(10), timeout=timeout, max_total_tokens=15_000)
+    workspace = make(texts(10), timeout=0.3, max_total_tokens=15_000)
     with pytest.raises(EndpointError, match="spending cap"):
         map_question(workspace, "q1")
     assert endpoint.count == 1
@@ -219,7 +245,7 @@ def test_a_lost_reply_still_counts_against_the_cap(make, endpoint, fault, timeou
 @pytest.mark.parametrize("status", [429, 500, 503])
 def test_a_request_that_was_turned_away_does_not_count_against_the_cap(make, endpoint, status):
     endpoint.script(error(status), times=1)
-    workspace = make(texts(10), max_total_tokens=15_000)
+    workspace = make(texts(10), max_total_tokens=15_000, patience=10)
     map_question(workspace, "q1")
     assert (mapped(workspace), allowance.holds(workspace.store)) == (right(10), [])
 

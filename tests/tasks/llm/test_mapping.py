@@ -155,9 +155,10 @@ def test_only_the_affected_answers_are_asked_again(make, endpoint, change, affec
         (replying(system_fingerprint="fp_ollama", usage={"prompt_tokens": 4096}), "cut the prompt short"),
     ],
 )
+@pytest.mark.usefixtures("only_stalls_time_out")
 def test_a_batch_that_always_fails_is_split_down_to_the_answer_at_fault(make, endpoint, fault, reason):
     endpoint.script(fault, when=holding("resident 7."))
-    workspace = make(texts(12), batch_size=4, timeout=0.5 if reason == "no reply came" else 30)
+    workspace = make(texts(12), batch_size=4, timeout=0.5)
     map_question(workspace, "q1")
     assert mapped(workspace) == [*right(7), [], *right(12)[8:]]
     (why,) = table(workspace).filter(status="failed")["reason"]
@@ -165,7 +166,7 @@ def test_a_batch_that_always_fails_is_split_down_to_the_answer_at_fault(make, en
 
     endpoint.heal()
     before = endpoint.count
-    map_question(changed(workspace, timeout=30), "q1")
+    map_question(workspace, "q1")
     assert [call.texts for call in endpoint.calls[before:]] == [[texts(12)[7]]]
     assert mapped(workspace) == right(12)
 
