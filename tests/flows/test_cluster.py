@@ -1,5 +1,6 @@
 """Mapping on real Dask workers."""
 
+from contextlib import suppress
 from types import SimpleNamespace
 
 import psutil
@@ -43,7 +44,7 @@ def endpoint(one_process):
 @pytest.fixture(scope="module")
 def cluster():
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, memory_limit=0, **loopback) as cluster:
         yield cluster
 
 
@@ -57,7 +58,8 @@ def test_two_local_workers_give_the_same_mappings_within_the_same_limit(one_proc
 
     def note_ports(call):
         for process in [psutil.Process(), *set(psutil.Process().children()) - ours]:
-            listening.update((process.pid, c.laddr.ip) for c in process.net_connections() if c.status == "LISTEN")
+            with suppress(psutil.NoSuchProcess):
+                listening.update((process.pid, c.laddr.ip) for c in process.net_connections() if c.status == "LISTEN")
 
     endpoint.script(hang(), when=lambda call: endpoint.count == 1 and note_ports(call))
     map_responses(str(root))
@@ -73,7 +75,7 @@ def test_a_killed_worker_costs_only_its_batches_in_flight(one_process, endpoint,
     killed = []
 
     def kill_a_busy_worker(call):
-        busy = next(address for address, worker in cluster.scheduler.workers.items() if worker.processing)
+        busy = next(address for address, worker in [*cluster.scheduler.workers.items()] if worker.processing)
         killed.append(next(nanny.pid for nanny in cluster.workers.values() if nanny.worker_address == busy))
         psutil.Process(killed[0]).kill()
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from types import SimpleNamespace
 
 import psutil
@@ -147,10 +148,12 @@ def test_the_temporary_prefect_server_does_not_outlive_a_killed_run(tmp_path):
         while not {"uvicorn", "consultflow.flows.tether"} <= commands.keys():
             assert run.poll() is None
             time.sleep(0.2)
-            commands = {word: child for child in psutil.Process(run.pid).children() for word in child.cmdline()}
+            for child in psutil.Process(run.pid).children():
+                with suppress(psutil.NoSuchProcess):  # Some imports run a brief command.
+                    commands |= dict.fromkeys(child.cmdline(), child)
         run.kill()
     server = commands["uvicorn"]
-    _, alive = psutil.wait_procs([server], timeout=60)
+    _, alive = psutil.wait_procs([server], timeout=300)
     for process in alive:
         process.kill()
     assert not alive

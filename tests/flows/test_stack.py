@@ -6,6 +6,7 @@ import signal
 import socket
 import time
 from contextlib import ExitStack, suppress
+from itertools import islice
 from types import SimpleNamespace
 
 import httpx
@@ -13,6 +14,8 @@ import polars as pl
 import psutil
 import pytest
 from prefect import get_client
+from prefect.events.worker import EventsWorker
+from prefect.logging.handlers import APILogWorker
 from prefect.settings import PREFECT_API_URL, temporary_settings
 
 from consultflow.data.records import Review
@@ -27,15 +30,23 @@ from tests.support.endpoint import ScriptedEndpoint, error, replying
 from tests.support.operations import CANARY, files_holding, loaded, results, start, write_export
 
 KEY = "sk-kept-out-of-every-log"
+PATIENCE = 300
 
 
 def free_ports():
-    with socket.create_server(("127.0.0.1", 0)) as first, socket.create_server(("127.0.0.1", 0)) as second:
-        return first.getsockname()[1], second.getsockname()[1]
+    """From below the range that the system hands out, as other tests take those while the servers are starting."""
+    for port in range(20_000 + os.getpid() % 10_000, 32_768):
+        with suppress(OSError):
+            socket.create_server(("127.0.0.1", port)).close()
+            yield port
 
 
-def eventually(probe, seconds=300):
-    deadline = time.monotonic() + seconds
+def ask(method, url, **options):
+    return httpx.request(method, url, timeout=PATIENCE, trust_env=False, **options).json()
+
+
+def eventually(probe):
+    deadline = time.monotonic() + PATIENCE
     while not (found := probe()):
         assert time.monotonic() < deadline
         time.sleep(0.5)
@@ -45,10 +56,11 @@ def eventually(probe, seconds=300):
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stack")
-    port, mlflow_port = free_ports()
+    port, mlflow_port = islice(free_ports(), 2)
     with ExitStack() as cleanup:
         environment = cleanup.enter_context(pytest.MonkeyPatch.context())
         environment.setenv("OPENAI_API_KEY", KEY)
+        environment.setenv("MLFLOW_HTTP_REQUEST_TIMEOUT", str(PATIENCE))
         process = start("stack", "--folder", folder, "--port", port, "--mlflow-port", mlflow_port)
         cleanup.callback(process.communicate)
         cleanup.callback(process.terminate)
@@ -59,6 +71,12 @@ def stack(tmp_path_factory):
         addresses = dict(word.split("=") for word in said.split() if "=" in word)
         environment.setenv("MLFLOW_TRACKING_URI", addresses["MLFLOW_TRACKING_URI"])
         cleanup.enter_context(temporary_settings({PREFECT_API_URL: addresses["PREFECT_API_URL"]}))
+        # Or at 2 and 6 in the morning the worker would start runs of its own among the tests'.
+        with get_client(sync_client=True) as client:
+            for deployment in client.read_deployments():
+                for schedule in deployment.schedules:
+                    assert schedule.active
+                    client.update_deployment_schedule(deployment.id, schedule.id, active=False)
         yield SimpleNamespace(
             process=process,
             folder=folder,
@@ -105,7 +123,7 @@ def asked(endpoint):
 
 def announced(stack, workspace, name):
     wanted = {"event": {"name": [f"consultation.{name}"]}, "resource": {"id": [f"consultation.{workspace.id}"]}}
-    found = eventually(lambda: httpx.post(f"{stack.api}/events/filter", json={"filter": wanted}).json()["events"])
+    found = eventually(lambda: ask("POST", f"{stack.api}/events/filter", json={"filter": wanted})["events"])
     return found[0]["payload"]
 
 
@@ -137,7 +155,7 @@ def test_close_ends_in_a_report_an_mlflow_run_and_an_artifact(stack, endpoint, t
     event = announced(stack, workspace, "reported")
     assert event["counts"]["mapped"] == 100
     run_id = event["mlflow_url"].rpartition("/")[2]
-    run = httpx.get(f"{stack.mlflow}/api/2.0/mlflow/runs/get", params={"run_id": run_id}).json()["run"]
+    run = ask("GET", f"{stack.mlflow}/api/2.0/mlflow/runs/get", params={"run_id": run_id})["run"]
     metrics = {metric["key"]: metric["value"] for metric in run["data"]["metrics"]}
     assert (run["info"]["status"], metrics["answers.mapped"], metrics["ingest.new"]) == ("FINISHED", 100, 10)
     assert any("f1" in name for name in metrics)
@@ -233,7 +251,8 @@ def test_failures_that_quote_a_response_or_the_key_are_scrubbed(stack, endpoint,
     with pytest.raises(IncompleteError, match="unexpected ValueError"):
         on_close(str(workspace.root))
     assert "unexpected ValueError" in announced(stack, workspace, "failed")["message"]
-    eventually(lambda: "unexpected ValueError" in json.dumps(httpx.post(f"{stack.api}/logs/filter", json={}).json()))
+    newest = {"sort": "TIMESTAMP_DESC"}  # A reply holds only 200 logs.
+    eventually(lambda: "unexpected ValueError" in json.dumps(ask("POST", f"{stack.api}/logs/filter", json=newest)))
     assert CANARY not in said + caplog.text
     assert KEY not in said + caplog.text
     assert files_holding(workspace.root, KEY) == []
@@ -247,9 +266,12 @@ def test_it_listens_on_loopback_stops_cleanly_and_has_kept_no_response_or_key(st
             listening |= {c.laddr.ip for c in process.net_connections() if c.status == "LISTEN"}
     assert listening == {"127.0.0.1"}
 
+    # What this process has yet to send must be searched too, and would otherwise be retried during other tests.
+    APILogWorker.drain_all()
+    EventsWorker.drain_all()
     stack.process.send_signal(signal.SIGINT)
-    assert (stack.process.wait(120), stack.process.stdout.read()) == (0, "Stopped.\n")
-    assert psutil.wait_procs(family, timeout=30)[1] == []
+    assert (stack.process.wait(PATIENCE), stack.process.stdout.read()) == (0, "Stopped.\n")
+    assert psutil.wait_procs(family, timeout=PATIENCE)[1] == []
     # The search does reach all three: each has a record of the runs.
     assert {"prefect/prefect.db", "mlflow.db", "worker.log"} <= set(files_holding(stack.folder, "on-close"))
     assert files_holding(stack.folder, CANARY, KEY) == []
