@@ -3,12 +3,21 @@ import tempfile
 from dataclasses import dataclass
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
+from sqlalchemy import Engine, event
 
 from consultflow.cli.main import main
 from consultflow.data.workspace import Workspace
 
-settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    max_examples=40,
+    # Both of these time the machine rather than the code.
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("seeded")
 
 # A developer's own endpoint, tracking server or Prefect server must never be reached from a test.
@@ -20,6 +29,18 @@ os.environ["PREFECT_HOME"] = _prefect_home.name
 os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
 # The teacher takes up to a minute a question. Tests of it set a budget themselves.
 os.environ["CONSULTFLOW_LOCAL__TEACHER_BUDGET"] = "0"
+
+
+_engines_used = set()
+event.listen(Engine, "engine_connect", lambda connection: _engines_used.add(connection.engine))
+
+
+@pytest.fixture(autouse=True)
+def close_connections():
+    """Left to the garbage collector, they pile up towards the limits on open files and PostgreSQL's clients."""
+    yield
+    while _engines_used:
+        _engines_used.pop().dispose()
 
 
 @pytest.fixture
