@@ -12,7 +12,8 @@ _NON_ANSWER = re.compile(
       | (?:i\ have\ |we\ have\ )?no\ (?:further\ |other\ |additional\ |more\ )?
         (?:comments?|response|opinion|views?)(?:\ to\ (?:add|make))?
       | (?:i\ have\ |we\ have\ )?nothing\ (?:(?:further\ |more\ |else\ )?to\ (?:add|say)|further)
-      | (?:i\ )?(?:don\ ?t|do\ not)\ know | dunno | idk | no\ idea | (?:i\ m\ |i\ am\ )?(?:not\ sure|unsure)
+      | (?:i\ )?(?:don\ ?t|do\ not)\ know | dunno | idk | (?:(?:i|we)\ have\ )?no\ (?:idea|clue)
+      | (?:i\ ?m\ |i\ am\ )?(?:not\ (?:sure|certain)|unsure)
       | (?:i\ )?(?:prefer\ not\ to|would\ rather\ not|rather\ not|can\ ?t|cannot|unable\ to)\ (?:say|comment|answer)
       | (?:please\ )?(?:see|as)\ (?:above|before|(?:my\ )?(?:previous|last|earlier)\ (?:answers?|responses?|comments?))
       | same\ as\ (?:above|before)
@@ -20,6 +21,7 @@ _NON_ANSWER = re.compile(
     )(?:\ (?:on\ this|here|at\ this\ (?:time|stage)))?(?:\ (?:sorry|thanks|thank\ you))?""",
     re.VERBOSE,
 )
+_EMPHASIS = re.compile(r" (?:to be honest|honestly|really|actually|just|quite|entirely|exactly|too|absolutely)\b")
 _WORD = re.compile(r"[^\W_]+")
 _PUNCTUATION = re.compile(r"[\s.,;:!?…_*/\\'\"“”‘’()\[\]–—-]*")
 
@@ -46,7 +48,7 @@ def is_non_answer(text: str) -> bool:
     if len(text) > 80:
         return bool(_PUNCTUATION.fullmatch(text))
     words = " ".join(_WORD.findall(text.casefold()))
-    return bool(_NON_ANSWER.fullmatch(words) if words else _PUNCTUATION.fullmatch(text))
+    return bool(_NON_ANSWER.fullmatch(_EMPHASIS.sub("", f" {words}")[1:]) if words else _PUNCTUATION.fullmatch(text))
 
 
 def split_points(text: str) -> list[str]:

@@ -15,7 +15,27 @@ def test_a_refusal_to_answer_is_a_non_answer(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["No", "Nothing", "None", "0", "👍", "No comment was ever answered", "不知道为什么要关"]
+    "text",
+    ["I'm honestly not sure.", "Not really sure", "I just don't know, to be honest", "I have no idea", "im unsure"],
+)
+def test_emphasis_does_not_make_an_answer_of_not_knowing(text):
+    assert is_non_answer(text)
+    assert not is_non_answer(f"{text} how I would pay")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Absolutely",
+        "Not really",
+        "No",
+        "Nothing",
+        "None",
+        "0",
+        "👍",
+        "No comment was ever answered",
+        "不知道为什么要关",
+    ],
 )
 def test_a_short_reply_can_be_a_real_answer(text):
     assert not is_non_answer(text)
