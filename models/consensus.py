@@ -30,7 +30,7 @@ def cluster(points: Sequence[str], vectors: Vectors, seed: int) -> Labels:
         from bertopic import BERTopic
     from sklearn.feature_extraction.text import CountVectorizer
 
-    runs = int(np.clip(12_000 // len(points), 4, 10))
+    runs = int(np.clip(12_000 // len(points), 4, 30))
     model = BERTopic(
         language="multilingual",  # Otherwise it strips every letter that is not ASCII.
         umap_model=_Layouts(np.random.SeedSequence(seed % 2**64).generate_state(runs).tolist()),

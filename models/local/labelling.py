@@ -11,9 +11,10 @@ from consultflow.models.leaning import opposed
 from consultflow.models.wording import as_name, awkwardness, discreet
 
 _SAME_POINT = 0.38
-_RELATED = 0.28
+_RELATED = 0.22
 _READABLE = 14
-"""While there are more themes than this, related ones merge too."""
+"""While there are more sizeable themes than this, related ones merge too."""
+_SIZEABLE = 0.005
 _SAME_NAME = 0.7
 _DISTINCTNESS = 0.4
 _DISSENT = 0.5
@@ -101,7 +102,8 @@ def _condense(namer: _Namer) -> list[list[int]]:
         # A mixed group's centre is near to everything. Left a little short, it cannot swallow subject after subject.
         centres = means / np.maximum(np.linalg.norm(means, axis=1, keepdims=True), 1e-9) ** 0.5
         worded = np.array([namer.vectors[name] for name in names])
-        close = _RELATED if len(groups) > _READABLE else _SAME_POINT
+        sizeable = sum(weights[group].sum() >= _SIZEABLE * weights.sum() for group in groups)
+        close = _RELATED if sizeable > _READABLE else _SAME_POINT
         margins = np.maximum(centres @ centres.T - close, worded @ worded.T - _SAME_NAME)
         holds = np.array([np.isin(np.arange(len(candidates)), group) for group in groups])
         margins[(holds @ clashes @ holds.T) | np.eye(len(groups), dtype=bool)] = -1
