@@ -68,6 +68,14 @@ class Example:
 
 
 @dataclass(frozen=True)
+class Facet:
+    """One of the longlist entries that a theme was condensed from."""
+
+    name: str
+    examples: tuple[Passage, ...]
+
+
+@dataclass(frozen=True)
 class Brief:
     """Everything that an engine may use to map one question."""
 
@@ -80,6 +88,8 @@ class Brief:
     """The wording of the closed question that a passage's `context` answers."""
     illustrations: dict[str, tuple[Passage, ...]] = field(default_factory=dict)
     """Each theme's example responses, by key. Clustering or similarity chose them; nobody has checked them."""
+    facets: dict[str, tuple[Facet, ...]] = field(default_factory=dict)
+    """By theme key, for each theme that is made of whole longlist entries and nothing else."""
 
 
 class Mapper(Protocol):

@@ -6,12 +6,13 @@ from itertools import chain
 
 import polars as pl
 
-from consultflow.data.records import NO_REASON, OTHER, Mapping, MappingRun, Passage, Question, ThemeSet, digest
+from consultflow.data.records import NO_REASON, OTHER, Mapping, MappingRun, Passage, Question, Theme, ThemeSet, digest
 from consultflow.data.store import coded, mappings, questions, responses, themes
 from consultflow.data.store.database import Store
+from consultflow.data.theme_edits import whole_entries
 from consultflow.data.workspace import Workspace
 from consultflow.errors import InputError
-from consultflow.models.engine import Brief, Engine, Mapper
+from consultflow.models.engine import Brief, Engine, Facet, Mapper
 from consultflow.models.parts import combine
 from consultflow.models.text import is_non_answer, split_parts
 from consultflow.progress import progress
@@ -56,9 +57,9 @@ def plan_mapping(
     examples = examples_for(store, theme_set, answers, corpus, learn=learn)
     context = next((q.text for q in questions.load(store) if q.id == question.context_id), "")
     keys = dict(answers.select("respondent_id", "key").iter_rows())
-    shown = {t.key: tuple(corpus[keys[i]] for i in t.examples if keys.get(i) in corpus) for t in theme_set.themes}
     ordered = [corpus[key] for key in sorted(corpus)]
-    mapper = engine.mapper(Brief(question, theme_set.themes, ordered, examples, context, shown))
+    shown = _illustrated(store, theme_set, {i: corpus[key] for i, key in keys.items() if key in corpus})
+    mapper = engine.mapper(Brief(question, theme_set.themes, ordered, examples, context, *shown))
     run = (None if learn else _run_short_of_examples(store, theme_set, engine, len(examples))) or mappings.open_run(
         store,
         theme_set,
@@ -126,6 +127,22 @@ def trial_map(workspace: Workspace, theme_set: ThemeSet, respondent_ids: Sequenc
     plan = plan_mapping(workspace, theme_set.question_id, theme_set=theme_set, respondent_ids=respondent_ids)
     _carry_out(workspace, plan)
     return coded.load(workspace.store, plan.question, run=plan.run, respondent_ids=respondent_ids).table
+
+
+def _illustrated(
+    store: Store, theme_set: ThemeSet, passages: dict[str, Passage]
+) -> tuple[dict[str, tuple[Passage, ...]], dict[str, tuple[Facet, ...]]]:
+    """A brief's illustrations and facets. `passages` is by respondent id."""
+
+    def shown(theme: Theme) -> tuple[Passage, ...]:
+        return tuple(passages[i] for i in theme.examples if i in passages)
+
+    earlier = themes.history(store, theme_set.question_id)[: theme_set.version - 1]
+    facets = {
+        key: tuple(Facet(entry.name, examples) for entry in entries if (examples := shown(entry)))
+        for key, entries in whole_entries([*earlier, theme_set]).items()
+    }
+    return {theme.key: shown(theme) for theme in theme_set.themes}, facets
 
 
 def _run_short_of_examples(store: Store, theme_set: ThemeSet, engine: Engine, examples: int) -> MappingRun | None:

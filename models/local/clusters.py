@@ -1,15 +1,16 @@
 """Scoring themes that discovery found. Such a theme is a cluster, and its name may be one member's sentence."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
-from consultflow.data.records import Passage, Theme
+from consultflow.data.records import Theme
 from consultflow.models.embedding import Embedder
-from consultflow.models.engine import Brief
-from consultflow.models.leaning import attitude_axis, side_of
+from consultflow.models.engine import Brief, Facet
+from consultflow.models.leaning import attitude_axis, opposed, side_of
 from consultflow.models.local.space import Matrix, unit_rows
 from consultflow.models.local.statements import Statement, statements_of
 from consultflow.models.space import fit_space
@@ -17,9 +18,11 @@ from consultflow.models.space import fit_space
 LEAST_SAMPLE = 30
 """Below this many statements, clusters say less than the themes' own words do."""
 
-_MEMBER = 0.3
+_MEMBER = 0.32
 _SLOPE = 6.5
-_BEHIND = 20.0
+_BEHIND = 9.0
+"""One sentence can make two neighbouring points ("quick and kind"), so a close second is still likely."""
+_BEHIND_OPPOSITE = 20.0
 _CLASH = 0.2
 _STEPS = 2
 
@@ -28,54 +31,77 @@ def is_cluster(theme: Theme, brief: Brief) -> bool:
     return theme.origin in ("discovered", "promoted", "merged") and bool(brief.illustrations.get(theme.key))
 
 
+@dataclass(frozen=True)
+class _Located:
+    """A row for each point or cluster: its vector, and how it leans by its wording and by its closed answer."""
+
+    vectors: Matrix
+    leanings: Matrix
+
+    def closeness(self, clusters: "_Located") -> Matrix:
+        """Opposite views on one subject have close vectors, so leaning the other way counts against a cluster."""
+        clash = np.maximum(-self.leanings[:, None, :] * clusters.leanings, 0).sum(axis=-1)
+        return np.asarray(self.vectors @ clusters.vectors.T - _CLASH * clash)
+
+
 class Clusters:
     """Works in discovery's own space, since any other would undo the clusters that people have signed off."""
 
     def __init__(self, brief: Brief, themes: Sequence[Theme], sample: Sequence[Statement], embedder: Embedder) -> None:
         self._embedder = embedder
-        points = [(point, statement.context) for statement in sample for point in statement.points]
-        space = fit_space(brief.question.text, [point for point, _ in points], embedder)
+        texts = [point for statement in sample for point in statement.points]
+        space = fit_space(brief.question.text, texts, embedder)
         precise: dict[str, Any] = {"shared": space.shared.astype(np.float64), "axes": space.axes.astype(np.float64)}
         self._space = replace(space, **precise)
         self._attitude = attitude_axis(embedder)
 
-        shown = [self._closest(theme, brief.illustrations[theme.key]) for theme in themes]
-        seeds = unit_rows(np.array([vectors.mean(axis=0) for vectors, _ in shown]))
-        self._leanings = np.array([leanings.mean(axis=0) for _, leanings in shown])
-        # Ten examples place a large cluster only roughly. They keep half the say, lest a small one be dragged off.
-        self._centres = seeds
-        placed = self._place(points)
-        for _ in range(_STEPS):
-            closeness = self._closeness(*placed)
-            members = (closeness == closeness.max(axis=1, keepdims=True)) & (closeness > _MEMBER)
-            self._centres = unit_rows(seeds + unit_rows(members.T @ placed[0]))
+        points = self._locate(sample)
+        wholes = [Facet(theme.name, brief.illustrations[theme.key]) for theme in themes]
+        facets = [brief.facets.get(theme.key) or (whole,) for theme, whole in zip(themes, wholes, strict=True)]
+        self._wholes = self._centres(wholes, points)
+        self._facets = self._centres([facet for own in facets for facet in own], points)
+        self._first_facets = _starts([len(own) for own in facets])
+        opposite = np.any([opposed(way) for way in self._wholes.leanings.T], axis=0)
+        self._behind = np.where(opposite, _BEHIND_OPPOSITE, _BEHIND)
 
     def log_odds(self, statements: Sequence[Statement]) -> Matrix:
-        """Each point belongs to its closest cluster, if it is close enough, and a statement has those of its points."""
-        closeness = self._closeness(*self._place([(point, s.context) for s in statements for point in s.points]))
+        """Each point belongs to its closest themes, if they are close enough. A statement has those of its points."""
+        points = self._locate(statements)
+        # A theme condensed from several clusters has members that are near one of them and far from its middle.
+        by_facet = np.maximum.reduceat(points.closeness(self._facets), self._first_facets, axis=1)
+        closeness = (by_facet + points.closeness(self._wholes)) / 2
         best = closeness.max(axis=1, keepdims=True)
-        odds = _SLOPE * (best - _MEMBER) - _BEHIND * (best - closeness)
-        return np.maximum.reduceat(odds, np.cumsum([0, *(len(s.points) for s in statements[:-1])])) - 1
+        odds = _SLOPE * (best - _MEMBER) - self._behind[closeness.argmax(axis=1)] * (best - closeness)
+        return np.maximum.reduceat(odds, _starts([len(statement.points) for statement in statements])) - 1
 
-    def _place(self, points: Sequence[tuple[str, str]]) -> tuple[Matrix, Matrix]:
-        """Each point's vector, and how it leans by its wording and by its closed answer."""
-        texts = [text for text, _ in points]
+    def _locate(self, statements: Sequence[Statement]) -> _Located:
+        texts = [point for statement in statements for point in statement.points]
         axis, middle = self._attitude
         attitudes = (self._embedder.embed(texts).astype(np.float64) @ axis - middle).clip(-1, 1)
-        sides = [side_of(context) for _, context in points]
-        return self._space.place(texts).astype(np.float64), np.column_stack([attitudes, sides])
+        sides = [side_of(statement.context) for statement in statements for _ in statement.points]
+        return _Located(self._space.place(texts).astype(np.float64), np.column_stack([attitudes, sides]))
 
-    def _closeness(self, vectors: Matrix, leanings: Matrix) -> Matrix:
-        """Opposite views on one subject have close vectors, so leaning the other way counts against a cluster."""
-        clash = np.maximum(-leanings[:, None, :] * self._leanings, 0).sum(axis=-1)
-        return np.asarray(vectors @ self._centres.T - _CLASH * clash)
+    def _centres(self, facets: Sequence[Facet], sample: _Located) -> _Located:
+        """Ten examples place a large cluster only roughly. They keep half the say, lest a small one be dragged off."""
+        shown = [self._closest(facet) for facet in facets]
+        seeds = unit_rows(np.array([points.vectors.mean(axis=0) for points in shown]))
+        centres = _Located(seeds, np.array([points.leanings.mean(axis=0) for points in shown]))
+        for _ in range(_STEPS):
+            closeness = sample.closeness(centres)
+            members = (closeness == closeness.max(axis=1, keepdims=True)) & (closeness > _MEMBER)
+            centres = replace(centres, vectors=unit_rows(seeds + unit_rows(members.T @ sample.vectors)))
+        return centres
 
-    def _closest(self, theme: Theme, examples: Sequence[Passage]) -> tuple[Matrix, Matrix]:
+    def _closest(self, facet: Facet) -> _Located:
         """The point of each example that is most like the name and the other examples."""
-        groups = [[(point, s.context) for s in statements_of(example) for point in s.points] for example in examples]
-        vectors, leanings = self._place([point for group in groups for point in group])
-        starts = np.cumsum([0, *map(len, groups[:-1])])
-        owners = np.split(vectors, starts[1:])
-        guide = self._space.place([theme.name])[0] + np.mean([own.mean(axis=0) for own in owners], axis=0)
-        rows = starts + [np.argmax(own @ guide) for own in owners]
-        return vectors[rows], leanings[rows]
+        examples = [statements_of(example) for example in facet.examples]
+        points = self._locate([statement for example in examples for statement in example])
+        starts = _starts([sum(len(statement.points) for statement in example) for example in examples])
+        owners = np.split(points.vectors, starts[1:])
+        guide = self._space.place([facet.name])[0] + np.mean([own.mean(axis=0) for own in owners], axis=0)
+        rows = [start + np.argmax(own @ guide) for start, own in zip(starts, owners, strict=True)]
+        return _Located(points.vectors[rows], points.leanings[rows])
+
+
+def _starts(sizes: Sequence[int]) -> list[int]:
+    return [0, *accumulate(sizes[:-1])]

@@ -7,7 +7,7 @@ from math import ceil
 from pathlib import Path
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from consultflow.data.records import Passage
 from consultflow.models.embedding import Embedder
@@ -26,6 +26,7 @@ _FULL_BUDGET_FROM = 5
 """Themes. One that people add to a discovered set gets a share of the teacher's budget, not all of it."""
 _LIKELY, _UNLIKELY = 2.0, -4.0
 _BARE_PENALTY = 2.5
+_DWELLING = 0.3
 _TWIN_RIVALRY = 3.0
 _CHANCE_WEIGHT = 0.55
 _BIAS_WEIGHT = 0.32
@@ -104,5 +105,16 @@ class Scorer:
         if len(passage.text) > READ_WHOLE:
             covered = [bool(choose(chances)[0]) for chances in expit(self.scale.log_odds(scores))]
             mostly_other = float(np.average(covered, weights=[len(s.text) for s in statements])) < 0.5
+        if len(statements) > 1:
+            scores = self._weighed_together(scores)
         reserved = [_LIKELY if flag else _UNLIKELY for flag in (mostly_other, bare)]
         return Reading(np.hstack([scores, np.tile(reserved, (len(scores), 1))]), features)
+
+    def _weighed_together(self, scores: Matrix) -> Matrix:
+        """Every sentence is another chance to match a theme's words by accident, and people dwell on what they mean.
+
+        So a theme loses a little if the rest of the passage does not bear its strongest statement out.
+        """
+        odds = self.scale.log_odds(scores)
+        usual = logit(expit(odds).mean(axis=0).clip(1e-9, 1 - 1e-9))
+        return self.scale.scores(odds - _DWELLING * (odds.max(axis=0) - usual) * ~self._found)

@@ -6,7 +6,7 @@ import pytest
 
 from consultflow.data.records import NO_REASON, OTHER, Passage, Question, Theme
 from consultflow.models.embedding import Embedder
-from consultflow.models.engine import Brief, Example
+from consultflow.models.engine import Brief, Example, Facet
 from consultflow.models.local.mapper import LocalMapper
 from consultflow.settings.embedding import EmbeddingSettings
 from consultflow.settings.local import LocalSettings
@@ -89,6 +89,13 @@ def test_a_point_at_the_end_of_a_long_letter_is_found(make):
     assert answers(make(), [letter])[0].themes == ("JOBS", OTHER)
 
 
+def test_a_letter_that_dwells_on_one_point_is_not_given_every_theme_it_brushes(make):
+    letters = [Passage.of(" ".join(p.text for p in holders(key, 12))) for key in THEMES]
+    given = [set(mapping.themes) - {OTHER} for mapping in answers(make(), letters)]
+    assert all(key in themes for key, themes in zip(THEMES, given, strict=True))
+    assert max(map(len, given)) <= 2
+
+
 @pytest.mark.parametrize("origin", ["given", "discovered"])
 def test_answers_do_not_depend_on_batch_shard_or_folder(make, tmp_path, origin):
     changes = {
@@ -140,6 +147,20 @@ def test_discovered_themes_follow_their_examples_and_need_no_teacher(make):
     assert fmean(scores(mapper)) >= 0.65
 
 
+def test_a_condensed_theme_reaches_an_entry_that_its_own_examples_leave_out(make):
+    first, second, *others = THEMES
+    themes = tuple(Theme(key, holders(key, 1)[0].text, origin="discovered") for key in (first, *others))
+    shown = {theme.key: holders(theme.key, 4) for theme in themes}
+    facets = {first: tuple(Facet(holders(key, 1)[0].text, holders(key, 4)) for key in (first, second))}
+
+    def log_odds(**changes):
+        scorer = make(themes=themes, illustrations=shown, **changes).scorer
+        readings = scorer.read(holders(second, 4))
+        return fmean(scorer.scale.log_odds(reading.scores[:, : len(themes)])[:, 0].max() for reading in readings)
+
+    assert log_odds(facets=facets) > log_odds() + 1
+
+
 def test_a_theme_added_to_discovered_ones_is_mapped_by_its_name(make):
     found = tuple(Theme(key, holders(key, 1)[0].text, origin="discovered") for key in THEMES if key != "JOBS")
     themes = (*found, Theme("JOBS", THEMES["JOBS"], origin="added"))
@@ -181,6 +202,7 @@ def test_the_fingerprint_changes_with_anything_that_shapes_answers(make, tmp_pat
         make(themes=(replace(BRIEF.themes[0], description="Evenings"), *BRIEF.themes[1:])),
         make(examples=REVIEWS[:1]),
         make(illustrations={"JOBS": holders("JOBS", 1)}),
+        make(facets={"JOBS": (Facet("Jobs", holders("JOBS", 1)),)}),
         make(settings=LocalSettings()),
     ]
     assert len({mapper.fingerprint for mapper in variants}) == len(variants)
