@@ -70,7 +70,9 @@ def run(
             if "mapping" in parts:
                 figures |= _pooled("mapping", questions, measure)
             if "letters" in parts:
-                figures |= _pooled("letters", [mapping.as_letters(q, settings.seed) for q in questions], measure)
+                for part, focused in (("letters", False), ("focused_letters", True)):
+                    letters = [mapping.as_letters(q, settings.seed, focused=focused) for q in questions]
+                    figures |= _pooled(part, letters, measure)
             if "discovery" in parts:
                 figures |= _discovery(questions, Path(scratch) / f"discovery-{number}")
             results[name] = figures

@@ -4,7 +4,9 @@ import random
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain, islice
 from statistics import fmean
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,11 +23,11 @@ from consultflow.tasks.engines import embedder_for
 from consultflow.tasks.given_themes import adopt_themes
 from consultflow.tasks.mapping import map_question
 
+T = TypeVar("T")
 Scores = dict[str, list[float]]
 """For each measure, values that are pooled over questions before their mean is taken."""
 
 DOUBTFUL_SHARE = 0.2
-_LETTERS = 250
 
 
 def measure(question: CodedQuestion, workspace: Workspace, review_count: int) -> Scores:
@@ -61,10 +63,21 @@ def measure(question: CodedQuestion, workspace: Workspace, review_count: int) ->
     return scores | _pipeline("reviewed.consultflow", question, workspace, rest)
 
 
-def as_letters(question: CodedQuestion, seed: int) -> CodedQuestion:
-    """Long responses with known themes: each joins three to seven of the question's responses."""
+def as_letters(question: CodedQuestion, seed: int, *, focused: bool = False) -> CodedQuestion:
+    """Long responses with known themes, each joining several of the question's responses.
+
+    None is used twice, or reviewing one letter would give away part of another. A `focused` letter dwells on a few
+    themes, where the other kind makes each point once.
+    """
     chance, ids = random.Random(seed), list(question.labels)
-    groups = {f"L{n}": chance.sample(ids, min(len(ids), chance.randint(3, 7))) for n in range(_LETTERS)}
+    chance.shuffle(ids)
+    if focused:
+        runs = _cut(sorted(ids, key=lambda i: sorted(question.labels[i])), chance, 2, 6)
+        chance.shuffle(runs)
+        letters = [list(chain.from_iterable(few)) for few in _cut(runs, chance, 1, 4)]
+    else:
+        letters = _cut(ids, chance, 3, 7)
+    groups = {f"L{n}": letter for n, letter in enumerate(letters)}
 
     def joined(labels: Labels) -> Labels:
         return {letter: frozenset().union(*(labels[i] for i in group)) for letter, group in groups.items()}
@@ -76,6 +89,11 @@ def as_letters(question: CodedQuestion, seed: int) -> CodedQuestion:
         labels=labels,
         undecided={letter: keys - labels[letter] for letter, keys in joined(question.undecided).items()},
     )
+
+
+def _cut(items: list[T], chance: random.Random, least: int, most: int) -> list[list[T]]:
+    rest = iter(items)
+    return list(iter(lambda: list(islice(rest, chance.randint(least, most))), []))
 
 
 def _pipeline(name: str, question: CodedQuestion, workspace: Workspace, ids: Iterable[str]) -> Scores:

@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks.__main__ import main
 from benchmarks.coded import CodedQuestion, response_scores, themes_found
+from benchmarks.mapping import as_letters
 from tests.support.coded_library import ANSWERS, QUESTION, THEMES
 
 
@@ -22,6 +23,17 @@ def test_one_generated_theme_cannot_find_two():
     question = CodedQuestion("q", "?", {}, (), labels(a="X", b="X", c="Y"), labels(a="", b="", c=""))
     assert themes_found(question, labels(a="G", b="G", c="G")) == [True, False]
     assert themes_found(question, labels(a="G", b="G", c="H")) == [True, True]
+
+
+@pytest.mark.parametrize("focused", [False, True])
+def test_letters_use_each_response_once_and_have_the_themes_of_their_parts(focused):
+    themes = {f"{n}": frozenset([f"T{n % 7}"]) for n in range(100)}
+    question = CodedQuestion("q", "?", {i: i for i in themes}, (), themes, dict.fromkeys(themes, frozenset()))
+    letters = as_letters(question, 0, focused=focused)
+    parts = {letter: text.split() for letter, text in letters.responses.items()}
+    assert sorted(i for ids in parts.values() for i in ids) == sorted(themes)
+    assert letters.labels == {letter: {key for i in ids for key in themes[i]} for letter, ids in parts.items()}
+    assert (sum(map(len, letters.labels.values())) < 50) == focused
 
 
 def test_the_command_prints_the_pipeline_beside_the_baselines_and_logs_them(tmp_path, capsys):
