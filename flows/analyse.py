@@ -1,13 +1,13 @@
 """The main flows. Each takes paths, ends where a person must act, and does only what is new."""
 
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
 from prefect import flow
 
+from consultflow.data.files import remove_abandoned
 from consultflow.data.store import mappings, questions, themes
 from consultflow.data.store.intake import Intake
 from consultflow.data.workspace import Workspace
@@ -23,15 +23,13 @@ from consultflow.tasks.status import question_status
 from consultflow.tasks.steps import step
 from consultflow.tasks.tracking import Run, tracked
 
-_ABANDONED_SECONDS = 3600
-
 
 @contextmanager
 def working_on(workspace: str, name: str, wait: float = 0) -> Iterator[tuple[Workspace, Run]]:
     """The workspace, closed to other runs, and this run in MLflow."""
     opened = Workspace.open(workspace)
     with opened.exclusive(wait), tracked(opened, name) as run:
-        _remove_abandoned_drafts(opened)
+        remove_abandoned(opened.output.rglob(".*.partial*"))
         yield opened, run
 
 
@@ -136,14 +134,6 @@ def _map_and_report(workspace: Workspace, run: Run, question_ids: list[str], lea
     run.log(metrics={name: sum(counts[name] for counts in counted) for name in set[str]().union(*counted)})
     report(str(workspace.root))
     return failures
-
-
-def _remove_abandoned_drafts(workspace: Workspace) -> None:
-    """A killed run leaves a half-written output. A recent one may be another command's, still being written."""
-    for draft in workspace.output.rglob(".*.partial*"):
-        with suppress(OSError):
-            if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
-                draft.unlink()
 
 
 def _question_ids(workspace: Workspace, chosen: list[str] | None = None) -> list[str]:

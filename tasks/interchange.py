@@ -1,7 +1,5 @@
 """Bringing another tool's themes and mappings into a workspace, and taking a workspace's to that tool."""
 
-import shutil
-import tempfile
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -9,6 +7,7 @@ import polars as pl
 
 from consultflow.data.blanks import is_blank
 from consultflow.data.exports import consult
+from consultflow.data.files import scratch_beside
 from consultflow.data.folders import Tool
 from consultflow.data.readers.consult import Folder
 from consultflow.data.readers.consult_mappings import Mapped
@@ -131,13 +130,9 @@ def export_folder(workspace: Workspace, target: Path, tool: Tool, *, reviewed: b
         raise InputError(f"{target} already exists. Remove it, or name a new folder.")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = Path(tempfile.mkdtemp(prefix=f".{target.name}.", dir=target.parent))
-        try:
-            with workspace.exclusive():
-                unmapped = _write(workspace, draft, tool, reviewed)
+        with workspace.exclusive(), scratch_beside(target) as draft:
+            unmapped = _write(workspace, draft, tool, reviewed)
             draft.replace(target)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
     except OSError as error:
         raise StoreError(f"Cannot write {target}: {error.strerror}. Check the folder and its free space.") from None
     return unmapped

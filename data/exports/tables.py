@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.worksheet import Worksheet
 
 from consultflow.data.cells import continuation, defuse
-from consultflow.data.files import replacing
+from consultflow.data.files import replacing, scratch_beside
 from consultflow.errors import InputError
 
 _SHEET_ROWS = 1_048_575
@@ -57,18 +58,21 @@ def write_csv(frames: Iterable[pl.DataFrame], path: Path, *, bom: bool = False) 
 
 def write_workbook(sheets: Mapping[str, pl.DataFrame] | Iterable[tuple[str, pl.DataFrame]], path: Path) -> None:
     """A sheet per frame. Text too long for a cell goes on in further columns, and rows in further sheets."""
-    with replacing(path) as draft:
-        # The scratch files hold responses, so they stay beside the output and not in the system's shared folder.
-        options = {"constant_memory": True, "tmpdir": draft.parent, "use_zip64": True}
+    # The scratch files hold responses, so they stay beside the output and not in the system's shared folder.
+    with replacing(path) as draft, scratch_beside(path) as scratch, ExitStack() as open_sheets:
+        # Not a `with` block, which after a failure or Ctrl-C would first compress all that it had written.
+        workbook = xlsxwriter.Workbook(draft, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+        workbook.set_properties({"created": _CREATED})
+        for name, frame in sheets.items() if isinstance(sheets, Mapping) else sheets:
+            frame = _within_cells(_flat(frame))
+            if frame.width > _SHEET_COLUMNS:
+                raise InputError(f"The table for {path} has more columns than Excel allows. Write it as CSV.")
+            for part, start in enumerate(range(0, frame.height or 1, _SHEET_ROWS)):
+                sheet = workbook.add_worksheet(_sheet_name(name, part, workbook), _Sheet)
+                open_sheets.enter_context(sheet.row_data_fh)
+                _write_sheet(workbook, sheet, frame.slice(start, _SHEET_ROWS))
         try:
-            with xlsxwriter.Workbook(draft, options) as workbook:
-                workbook.set_properties({"created": _CREATED})
-                for name, frame in sheets.items() if isinstance(sheets, Mapping) else sheets:
-                    frame = _within_cells(_flat(frame))
-                    if frame.width > _SHEET_COLUMNS:
-                        raise InputError(f"The table for {path} has more columns than Excel allows. Write it as CSV.")
-                    for part, start in enumerate(range(0, frame.height or 1, _SHEET_ROWS)):
-                        _write_sheet(workbook, _sheet_name(name, part, workbook), frame.slice(start, _SHEET_ROWS))
+            workbook.close()
         except FileCreateError as error:
             raise error.args[0] from None
 
@@ -125,8 +129,7 @@ def _sheet_name(name: str, part: int, workbook: Any) -> str:
     return next(fit for ending in endings if (fit := clean[: 31 - len(ending)] + ending).casefold() not in taken)
 
 
-def _write_sheet(workbook: Any, name: str, frame: pl.DataFrame) -> None:
-    sheet = workbook.add_worksheet(name, _Sheet)
+def _write_sheet(workbook: Any, sheet: Any, frame: pl.DataFrame) -> None:
     styles = []
     for n, column in enumerate(frame):
         width, look = _look(column)

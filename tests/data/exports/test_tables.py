@@ -1,7 +1,10 @@
 """Whatever is written reads back exactly, and none of it can run as a formula."""
 
 import csv
+import os
 import re
+import subprocess
+import sys
 from datetime import UTC, datetime
 
 import openpyxl
@@ -118,3 +121,33 @@ def test_an_unknown_format_is_refused(tmp_path):
 def test_a_workbook_keeps_true_and_false(tmp_path):
     write_table(pl.DataFrame({"flag": [True, False]}), tmp_path / "flags.xlsx")
     assert list(openpyxl.load_workbook(tmp_path / "flags.xlsx").active.values) == [("flag",), (True,), (False,)]
+
+
+def write_in_a_child(path, fault):
+    script = f"""
+import os, pathlib, resource, polars
+from consultflow.data.exports.tables import write_workbook
+def sheets():
+    yield "first", polars.DataFrame({{"response": ["words " * 20] * 2000}})
+    {fault}
+    yield "second", polars.DataFrame({{"response": ["words " * 20] * 2000}})
+write_workbook(sheets(), pathlib.Path({str(path)!r}))
+"""
+    return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+
+
+def test_a_workbook_that_fills_the_disk_leaves_no_responses_behind(tmp_path):
+    done = write_in_a_child(tmp_path / "book.xlsx", "resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))")
+    assert "StoreError: Cannot write" in done.stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_what_a_killed_write_left_goes_once_nobody_can_be_using_it(tmp_path):
+    path = tmp_path / "book [1].xlsx"
+    write_in_a_child(path, "os.kill(os.getpid(), 9)")
+    (left,) = tmp_path.iterdir()
+    write_table(pl.DataFrame({"a": [1]}), path)
+    assert left.exists()
+    os.utime(left, (1e9, 1e9))
+    write_table(pl.DataFrame({"a": [1]}), path)
+    assert list(tmp_path.iterdir()) == [path]
