@@ -1,6 +1,5 @@
 """The report: one HTML file with no scripts, which asks the network for nothing."""
 
-from datetime import datetime
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
@@ -8,9 +7,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from consultflow.data.records import NO_REASON, OTHER
 from consultflow.report import methods
 from consultflow.report.evaluation import evaluation_html
+from consultflow.report.phrases import day, percent, plural
 from consultflow.report.quotes import shorten
 from consultflow.report.results import Results
-from consultflow.report.standing import engines, plural
+from consultflow.report.standing import engines
 
 
 def render_report(results: Results) -> str:
@@ -23,23 +23,10 @@ def render_report(results: Results) -> str:
 def _template() -> Template:
     loader = PackageLoader("consultflow.report", "templates/report")
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, lstrip_blocks=True)
-    environment.filters |= {"number": _number, "percent": _percent, "day": _day, "plural": plural}
+    environment.filters |= {"number": _number, "percent": percent, "day": day, "plural": plural}
     environment.globals |= {"methods": methods, "shorten": shorten, "NO_REASON": NO_REASON, "OTHER": OTHER}
     return environment.get_template("report.html")
 
 
 def _number(count: int | None) -> str:
     return methods.SUPPRESSED if count is None else f"{count:,}"
-
-
-def _percent(share: float | None) -> str:
-    """Rounding never turns someone into no one, or nearly everyone into everyone."""
-    if share is None:
-        return "–"
-    if 0 < share <= 0.005:
-        return "<1%"
-    return ">99%" if 0.995 <= share < 1 else f"{int(share * 100 + 0.5)}%"
-
-
-def _day(moment: datetime) -> str:
-    return f"{moment.day} {moment:%B %Y}"

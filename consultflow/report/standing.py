@@ -8,6 +8,7 @@ import polars as pl
 
 from consultflow.data.records import DRAFT_NOTICE, MappingRun, ThemeSet
 from consultflow.data.store.coded import Coded
+from consultflow.report.phrases import plural
 
 UNCHECKED = "not checked by people"
 STATUSES = ("mapped", "blank", "failed", "excluded")
@@ -126,10 +127,6 @@ def named_locally(theme_set: ThemeSet) -> bool:
 def engines(standings: Sequence[Standing]) -> str:
     used = dict.fromkeys(f"{s.run.engine} ({s.run.model})" for s in standings if s.run)
     return _listed(list(used)) or "none has run yet"
-
-
-def plural(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def _listed(items: Sequence[str]) -> str:

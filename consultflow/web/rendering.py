@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import HTMLResponse
 
 from consultflow.data.records import DRAFT_NOTICE, NO_REASON, OTHER, RESERVED
+from consultflow.report.phrases import day, percent, plural
 
 _HEADINGS = {
     400: "That could not be done",
@@ -26,16 +27,8 @@ def url(*parts: object, **query: Any) -> str:
     return "/" + "/".join(quote(str(part), safe="") for part in parts) + (f"?{pairs}" if pairs else "")
 
 
-def _percent(share: float) -> str:
-    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
-
-
 def _when(moment: datetime) -> str:
-    return f"{moment.day} {moment:%B %Y at %H:%M} UTC"
-
-
-def _counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
+    return f"{day(moment)} at {moment:%H:%M} UTC"
 
 
 _environment = Environment(
@@ -45,7 +38,7 @@ _environment = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_environment.filters.update(number="{:,}".format, percent=_percent, when=_when, counted=_counted)
+_environment.filters.update(number="{:,}".format, percent=percent, when=_when, counted=plural)
 _environment.globals.update(url=url, OTHER=OTHER, NO_REASON=NO_REASON, RESERVED=RESERVED, DRAFT_NOTICE=DRAFT_NOTICE)
 
 
