@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from consultflow.errors import SettingsError
+from consultflow.models.pretrained import load_pretrained
 from consultflow.models.text import split_parts
 
 _CPU_BATCH_TOKENS = 768
@@ -41,19 +41,14 @@ def unit(rows: NDArray[Any]) -> NDArray[np.float32]:
 def _load(name: str, precision: str) -> Any:
     import torch
     from sentence_transformers import SentenceTransformer
-    from transformers.utils import logging
 
-    logging.disable_progress_bar()
-    try:
-        try:
-            model = SentenceTransformer(name, local_files_only=True)
-        except Exception:
-            model = SentenceTransformer(name)
-    except Exception as error:  # The hub, its HTTP client and the file readers share no narrower base.
-        raise SettingsError(
-            f"Cannot load the embedding model {name} ({type(error).__name__}). The first run downloads it from "
-            "Hugging Face: check the name and the connection, or set embedding.model to a folder that holds the model."
-        ) from None
+    def fetch(local_only: bool) -> tuple[Any, Any]:
+        model = SentenceTransformer(name, local_files_only=local_only)
+        return model.tokenizer, model
+
+    _, model = load_pretrained(
+        fetch, f"embedding model {name}", "or set embedding.model to a folder that holds the model"
+    )
     if precision == "auto" and model.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
         model = model.to(torch.bfloat16)
     return model.eval()

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from consultflow.data.records import digest
 from consultflow.errors import SettingsError
+from consultflow.models.pretrained import load_pretrained
 from consultflow.models.vector_cache import read_vectors, write_vectors
 from consultflow.progress import progress
 
@@ -46,26 +47,15 @@ def _load(name: str) -> tuple[Any, Any, int]:
     """The tokenizer, the model, and which of its outputs means entailment."""
     import torch
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
-    from transformers.utils import logging
 
-    def fetch(**options: bool) -> tuple[Any, Any]:
-        model = AutoModelForSequenceClassification.from_pretrained(name, dtype=precision, **options)
-        return AutoTokenizer.from_pretrained(name, **options), model
+    def fetch(local_only: bool) -> tuple[Any, Any]:
+        model = AutoModelForSequenceClassification.from_pretrained(name, dtype=precision, local_files_only=local_only)
+        return AutoTokenizer.from_pretrained(name, local_files_only=local_only), model
 
-    logging.disable_progress_bar()
     device = torch.accelerator.current_accelerator(check_available=True)
     precision = torch.bfloat16 if device is None and torch.cpu._is_avx512_bf16_supported() else torch.float32
-    try:
-        try:
-            tokenizer, model = fetch(local_files_only=True)
-        except Exception:
-            tokenizer, model = fetch()
-    except Exception as error:  # The hub, its HTTP client and the file readers share no narrower base.
-        raise SettingsError(
-            f"Cannot load the teacher model {name} ({type(error).__name__}). The first run downloads it from Hugging "
-            "Face: check the name and the connection, set local.teacher to a folder that holds the model, or set "
-            "local.teacher_budget to 0 to map without it."
-        ) from None
+    remedy = "set local.teacher to a folder that holds the model, or set local.teacher_budget to 0 to map without it"
+    tokenizer, model = load_pretrained(fetch, f"teacher model {name}", remedy)
     outputs = [n for n, label in model.config.id2label.items() if label.casefold().startswith("entail")]
     if len(outputs) != 1:
         raise SettingsError(f"{name} has no 'entailment' label. Set local.teacher to an entailment (NLI) model.")

@@ -1,0 +1,28 @@
+import pytest
+from sentence_transformers import SentenceTransformer
+
+from consultflow.errors import SettingsError
+from consultflow.models.encoder import encode
+from consultflow.models.pretrained import load_pretrained
+from consultflow.settings.embedding import EmbeddingSettings
+
+WORDS = range(30_000)
+
+
+def test_a_downloaded_model_is_loaded_without_the_network():
+    assert load_pretrained(lambda local_only: (WORDS, local_only), "model", "") == (WORDS, True)
+
+
+def test_a_download_that_stopped_before_the_vocabulary_is_finished():
+    def fetch(local_only):
+        return range(7) if local_only else WORDS, local_only
+
+    assert load_pretrained(fetch, "model", "") == (WORDS, False)
+
+
+def test_a_model_folder_without_its_vocabulary_is_refused_and_not_run(tmp_path):
+    SentenceTransformer(EmbeddingSettings().model).save(str(tmp_path))
+    for name in ("tokenizer.json", "vocab.txt"):
+        (tmp_path / name).unlink(missing_ok=True)
+    with pytest.raises(SettingsError, match="its vocabulary is missing"):
+        encode(str(tmp_path), "float32", ["The bus is late"])
