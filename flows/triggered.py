@@ -1,5 +1,6 @@
 """The flows that events start. Each does only what is new, so a repeated event does no harm."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -22,6 +23,7 @@ def on_close(workspace: str, input_path: str = "") -> None:
     """Ingest the final export. Map, sample, evaluate and report what is signed off, and draft themes for the rest."""
     with unattended(workspace, "on-close") as account:
         opened = account.workspace
+        serve = f"consultflow serve --workspace {shlex.quote(str(opened.root))}"
         export = input_path or str(step(timetable.latest_export)(opened))
         if not timetable.is_retry(opened, export):
             account.intake = ingest(export, workspace, unattended=True)
@@ -34,11 +36,11 @@ def on_close(workspace: str, input_path: str = "") -> None:
                 map_responses(workspace, learn=False, question_ids=signed)
                 _announce_report(account, signed)
             if drawn := step(_draw_dip_samples)(opened, signed):
-                account.notes.append(f"Drew {drawn:,} late answers for the dip test. Review them: consultflow serve")
+                account.notes.append(f"Drew {drawn:,} late answers for the dip test. Review them: {serve}")
         if unsigned:
             with _noting(failures, "Discovery"):
                 discover(workspace, question_ids=unsigned)
-                request = f"Please sign off the themes for {', '.join(unsigned)}: consultflow serve"
+                request = f"Please sign off the themes for {', '.join(unsigned)}: {serve}"
                 account.announce(events.SIGN_OFF_REQUESTED, request, question_ids=unsigned)
         timetable.record_closure(opened, timetable.Closure(export, finished=not failures))
         if signed and step(timetable.has_reviews)(opened):

@@ -28,13 +28,20 @@ WAIT_SECONDS = 86_400
 _START_SECONDS = 180
 
 
-def start_mapping(workspace: Workspace, question_id: str | None = None) -> None:
-    """Begin mapping against the themes in force, and return at once. It queues behind a run in progress."""
-    # A server that is down, or has no worker, must not cost a sign-off its mapping.
+def request_mapping(workspace: Workspace, question_id: str | None = None) -> bool:
+    """Send `consultation.signed-off` if a server and a worker are there to act on it, and say whether they were."""
     with suppress(SettingsError), reaching_server():
         if _has_worker(_deployment(ON_SIGN_OFF)):
             events.send(events.SIGNED_OFF, workspace, {"question_id": question_id or ""})
-            return
+            return True
+    return False
+
+
+def start_mapping(workspace: Workspace, question_id: str | None = None) -> None:
+    """Begin mapping against the themes in force, and return at once. It queues behind a run in progress."""
+    # A server that is down, or has no worker, must not cost a sign-off its mapping.
+    if request_mapping(workspace, question_id):
+        return
     command = [sys.executable, "-P", "-m", "consultflow", "map", "--workspace", str(workspace.root)]
     command += ["--wait", str(WAIT_SECONDS), *(["--question", question_id] if question_id else [])]
     with (workspace.root / "mapping.log").open("a") as log:

@@ -18,7 +18,7 @@ from consultflow.tasks.status import QuestionStatus, workspace_status
 from consultflow.tasks.steps import step
 from consultflow.tasks.tracking import Run, tracking_uri
 
-_COUNTED = ("mapped", "blank", "failed", "excluded", "reviewed")
+_COUNTED = ("mapped", "waiting", "blank", "failed", "excluded", "reviewed")
 
 
 @dataclass
@@ -59,7 +59,7 @@ def _publish(account: Account, run: Run) -> None:
     markdown = "\n\n".join([f"## {workspace.root.name}", *_paragraphs(account, run), _table(statuses)])
     create_markdown_artifact(markdown, key=f"consultflow-{run.name}-{workspace.id}", description=str(workspace.root))
     shared = {
-        "counts": {name: sum(status.counts[name] for status in statuses) for name in _COUNTED},
+        "counts": {name: sum(status.progress[name] for status in statuses) for name in _COUNTED},
         "flow_run_id": flow_run.id,
         "mlflow_url": run.url,
     }
@@ -90,7 +90,7 @@ def _table(statuses: list[QuestionStatus]) -> str:
         [
             status.question_id,
             status.stage,
-            *(f"{n:,}" for n in (status.themes, *(status.counts[name] for name in _COUNTED), status.spend.calls)),
+            *(f"{n:,}" for n in (status.themes, *(status.progress[name] for name in _COUNTED), status.spend.calls)),
             "" if status.spend.cost is None else f"{status.spend.cost:,.2f}",
         ]
         for status in statuses

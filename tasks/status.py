@@ -41,6 +41,12 @@ class QuestionStatus:
     """Failed answers by reason."""
     spend: usage.Usage
 
+    @property
+    def progress(self) -> dict[str, int]:
+        """The counts as people are shown them: an answer that no engine has tried yet is waiting, not failed."""
+        waiting = self.failures.get(coded.NOT_MAPPED, 0)
+        return self.counts | {"waiting": waiting, "failed": self.counts["failed"] - waiting}
+
 
 def question_status(workspace: Workspace, question: Question) -> QuestionStatus:
     view = coded.load(workspace.store, question)

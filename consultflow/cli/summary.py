@@ -9,7 +9,6 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from consultflow.data.records import DRAFT_NOTICE
-from consultflow.data.store.coded import NOT_MAPPED
 from consultflow.data.workspace import Workspace
 from consultflow.errors import IncompleteError
 from consultflow.tasks.status import QuestionStatus, workspace_status
@@ -65,7 +64,6 @@ def _table(statuses: Sequence[QuestionStatus]) -> Table:
     numbers = (Column(name.capitalize(), justify="right", no_wrap=True) for name in ("themes", *counted))
     table = Table(Column("", no_wrap=True), "Stage", *numbers, box=box.SIMPLE_HEAD, show_edge=False, padding=0)
     for status in statuses:
-        waiting = status.failures.get(NOT_MAPPED, 0)
-        counts = status.counts | {"waiting": waiting, "failed": status.counts["failed"] - waiting}
+        counts = status.progress
         table.add_row(status.question_id, status.stage, str(status.themes), *(f"{counts[n]:,}" for n in counted))
     return table

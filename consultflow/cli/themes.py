@@ -117,16 +117,22 @@ def sign_off_(
     question: AnyQuestionArgument = None,
     version: Annotated[int | None, typer.Option(help="Refuse unless this is still the latest version.")] = None,
 ) -> None:
-    """Approve the latest themes. `consultflow map` then maps against them."""
+    """Approve the latest themes. A Prefect worker then maps against them, or else `consultflow map` does."""
+    from consultflow.flows.triggers import request_mapping
     from consultflow.tasks.theme_editing import sign_off
 
     if version is not None and question is None:
         raise InputError("--version is for one question. Name the question, such as q1.")
     opened, latest = _latest(workspace, question)
+    requested = []
     for theme_set in latest:
         fresh = sign_off(opened, theme_set.question_id, theme_set.version if version is None else version, by)
         print(f"{theme_set.question_id}: version {theme_set.version} {'is' if fresh else 'was already'} signed off")
-    print(f"Next: consultflow map --workspace {workspace}")
+        requested.append(fresh and request_mapping(opened, theme_set.question_id))
+    if any(requested):
+        print(f"Prefect's worker has been asked to map them. To follow it: consultflow status --workspace {workspace}")
+    else:
+        print(f"Next: consultflow map --workspace {workspace}")
 
 
 @themes_app.command()

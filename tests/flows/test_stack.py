@@ -19,7 +19,7 @@ from prefect.logging.handlers import APILogWorker
 from prefect.settings import PREFECT_API_URL, temporary_settings
 
 from consultflow.data.records import Review
-from consultflow.data.store import reviews, samples, themes
+from consultflow.data.store import reviews, samples
 from consultflow.errors import IncompleteError, InputError
 from consultflow.flows import deploy
 from consultflow.flows.scheduled import nightly, scheduled_evaluation
@@ -170,15 +170,21 @@ def test_close_ends_in_a_report_an_mlflow_run_and_an_artifact(stack, endpoint, t
     assert "Scored the mapping" in artifact(workspace, "evaluation")
 
 
-def test_close_without_a_sign_off_asks_for_one_and_the_sign_off_starts_mapping(stack, endpoint, tmp_path):
+def test_close_without_a_sign_off_asks_for_one_and_the_sign_off_starts_mapping(stack, endpoint, tmp_path, cli):
     workspace = consultation(endpoint, tmp_path, sign_off=False)
     on_close(str(workspace.root))
-    assert announced(stack, workspace, "sign-off-requested")["question_ids"] == ["q1", "q2"]
+    request = announced(stack, workspace, "sign-off-requested")
+    assert (request["question_ids"], request["counts"]["waiting"], request["counts"]["failed"]) == (["q1", "q2"], 80, 0)
+    assert request["message"].endswith(f"consultflow serve --workspace {workspace.root}")
     assert asked(endpoint) == 0
 
-    themes.sign_off(workspace.store, "q2", 1, "Policy lead")
-    start_mapping(workspace, "q2")
+    outcome = cli("themes", "sign-off", "q2", "--by", "Policy lead", "--workspace", workspace.root)
+    assert (outcome.code, "consultflow status" in outcome.out) == (0, True)
     assert announced(stack, workspace, "reported")["counts"]["mapped"] == asked(endpoint) == 40
+
+    # The web app's way, which falls back on a child process where there is no worker.
+    start_mapping(workspace, "q1")
+    eventually(lambda: (workspace.output / "mappings.csv").read_text().count(",mapped,") == 80)
     assert not (workspace.root / "mapping.log").exists()
 
 
