@@ -15,6 +15,7 @@ _NONE = re.compile(r"[-‐‑‒–—−]+|none|no themes?", re.IGNORECASE)
 _FIRM = re.compile(r"[;|\r\n\t]")
 _LOOSE = re.compile(r"\s*[/+&]\s*|\s+and\s+|\s+")
 _CODE = re.compile(rf"[A-Z]{{1,2}}|[a-z]|[A-Za-z_]*\d[\w.-]*|{OTHER}|{NO_REASON}")
+_SHAPE = re.compile(r"(\d+)|[A-Za-z]+")
 _QUOTED_COMMA = re.compile(r"(?<=['\"])\s*,\s*(?=['\"])")
 _WHOLE_NUMBER = re.compile(r"0*(\d+)(?:\.0+)?")
 _EDGES = " \u00a0\u200b'\"‘’“”"
@@ -43,8 +44,9 @@ def known_keys(cell: str, names: Mapping[str, str]) -> tuple[list[str], list[str
 def open_keys(cells: Sequence[str]) -> dict[str, list[str]]:
     """The keys in each cell, when there is no list of themes and a key may be a phrase.
 
-    Spaces separate only codes such as `A` or `T01`. A comma belongs to a name if other cells use semicolons, or if the
-    name runs on in lower case with words that are nowhere a key. Keys that differ only in case take the first spelling.
+    Spaces and the like separate only codes such as `A` or `T01` that are keys elsewhere or have one pattern, so `Q1/A`
+    and `R&D` stay whole. A comma belongs to a name if other cells use semicolons, or if the name runs on in lower case
+    with words that are nowhere a key. Keys that differ only in case take the first spelling.
     """
     firm = _has_firm_separators(cells)
     alone = {_fold(piece) for cell in cells for piece in _pieces(cell) if "," not in piece}
@@ -54,7 +56,12 @@ def open_keys(cells: Sequence[str]) -> dict[str, list[str]]:
 
     def codes(text: str) -> list[str]:
         parts = _loosely(text)
-        return parts if all(map(_CODE.fullmatch, parts)) else [text]
+        if not all(map(_CODE.fullmatch, parts)):
+            return [text]
+        own = [part for part in parts if part not in RESERVED]
+        known = [_fold(part) in alone for part in own]
+        alike = len({_SHAPE.sub(lambda run: "0" if run[1] else "a", part) for part in own}) == 1
+        return parts if all(known) or (alike and (any(known) or not (firm or "&" in text))) else [text]
 
     def items(piece: str) -> list[str]:
         parts = [code for part in _split(piece, ",") for code in codes(part)]
@@ -117,9 +124,17 @@ def _is_code(text: str) -> bool:
 
 def _pieces(cell: str) -> list[str]:
     cell = cell.strip()
-    if cell[:1] + cell[-1:] in ("[]", "{}", "()"):
+    if _is_bracketed(cell):
         cell = _QUOTED_COMMA.sub(";", cell[1:-1])
     return [piece for part in _FIRM.split(cell) if (piece := part.strip(_EDGES + ","))]
+
+
+def _is_bracketed(cell: str) -> bool:
+    """Whether the cell is a list as a program prints one, unlike `(a)` or `(a);(b)`."""
+    ends, inside = cell[:1] + cell[-1:], cell[1:-1]
+    if ends not in ("[]", "{}", "()"):
+        return False
+    return not inside or inside[0] in "'\"" or (ends[1] not in inside and (ends != "()" or "," in inside))
 
 
 def _split(text: str, separator: str) -> list[str]:

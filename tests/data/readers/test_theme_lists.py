@@ -33,6 +33,19 @@ def test_a_numbered_key_survives_a_spreadsheet():
     assert known_keys("1.0; 2; 3.5", {"1": "Cost", "02": "Safety", "3": "Buses"}) == (["1", "02"], ["3.5"])
 
 
+@pytest.mark.parametrize("keys", [("Q1/A", "Q1/B"), ("Q1 A", "Q1 B"), ("R&D", "A&E"), ("(a)", "(b)"), ("Q1", "Q1/A")])
+def test_a_key_that_looks_like_a_list_stays_whole(keys):
+    both = ";".join(keys)
+    assert open_keys([*keys, both]) == {keys[0]: [keys[0]], keys[1]: [keys[1]], both: list(keys)}
+    assert open_keys(keys) == {key: [key] for key in keys}
+    assert known_keys(both, dict.fromkeys(keys, "A name")) == (list(keys), [])
+
+
+@pytest.mark.parametrize("cell", ["T01 T12", "T01/T12", "T01 and T12", "('T01', 'T12')", "(T01, T12)", "[T01;T12]"])
+def test_codes_of_one_pattern_are_a_list_even_if_neither_stands_alone(cell):
+    assert open_keys([cell]) == {cell: ["T01", "T12"]}
+
+
 def test_phrases_stay_whole_when_there_is_no_list_of_themes():
     cells = ["Cost, and who pays; Rural buses", "Safety", "rural buses, safety", "Theme 1; Other"]
     assert list(open_keys(cells).values()) == [
