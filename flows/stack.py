@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 
 from consultflow.errors import ConflictError, IncompleteError, SettingsError, StoreError
 from consultflow.flows.tether import stop, tether
+from consultflow.tasks.tracking import uri_in
 
 HOST = "127.0.0.1"
 _START_SECONDS = 600
@@ -93,7 +94,7 @@ def running_stack(folder: Path, port: int, mlflow_port: int, workspaces: Sequenc
         serve("prefect", "prefect", "--no-prompt", "server", "start", "--host", HOST, "--port", str(port))
         serve(
             *("mlflow", "mlflow", "server", "--host", HOST, "--port", str(mlflow_port), "--workers", "1"),
-            *("--backend-store-uri", f"sqlite:///{stack.folder / 'mlflow.db'}"),
+            *("--backend-store-uri", uri_in(stack.folder)),
             *("--artifacts-destination", str(stack.folder / "mlflow-artifacts")),
         )
         stack.wait_for(f"{stack.prefect_url}/api/health")

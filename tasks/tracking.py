@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from sqlalchemy import URL
+
 from consultflow import __version__
 from consultflow.data.workspace import Workspace
 from consultflow.progress import console, progress
@@ -21,7 +23,11 @@ _enclosing: ContextVar["Run | None"] = ContextVar("enclosing", default=None)
 
 
 def tracking_uri(workspace: Workspace) -> str:
-    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{workspace.root / 'mlflow.db'}"
+    return os.environ.get("MLFLOW_TRACKING_URI") or uri_in(workspace.root)
+
+
+def uri_in(folder: Path) -> str:
+    return URL.create("sqlite", database=str(folder / "mlflow.db")).render_as_string()
 
 
 @dataclass
