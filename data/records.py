@@ -5,6 +5,7 @@ import json
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
+from unicodedata import normalize
 
 import polars as pl
 
@@ -34,6 +35,11 @@ def content_key(text: str, context: str = "") -> str:
     return hashlib.blake2b(content, digest_size=12).hexdigest()
 
 
+def plain_form(text: str) -> str:
+    """Equal for one answer however a file was saved: line ends, spacing and Unicode form are not the respondent's."""
+    return " ".join(normalize("NFC", text).split())
+
+
 @dataclass(frozen=True)
 class Question:
     """Ids are q1, q2... for free text, c1... for closed questions and d1... for demographics, unless configured."""
@@ -59,6 +65,8 @@ class Consultation:
     title: str
     questions: tuple[Question, ...]
     table: pl.DataFrame
+    id_column: str = ""
+    """The name of the column that gave the ids, if one did."""
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,13 @@ from consultflow.tasks.given_themes import adopt_themes
 def ingest_export(workspace: Workspace, path: Path, unattended: bool = False) -> Intake:
     """When `unattended`, an export that would withdraw or change many respondents is refused."""
     store, settings = workspace.store, workspace.settings
-    consultation, warnings = read_with_warnings(path, settings.input)
+    consultation, warnings = read_with_warnings(path, settings.input, facts.get(store, "id_column", ""))
+    if kept := intake.other_ids(store, consultation):
+        pairs = ", ".join(f"its {read} is {stored} here" for read, stored in kept.items())
+        warnings.append(
+            f"Questions keep the ids that they first had in this workspace, so this file's numbering does not hold: "
+            f"{pairs}. Use the workspace's ids in theme and review files, or start a new workspace."
+        )
     for warning in warnings:
         console.print(f"Warning: {warning}")
     limit = settings.operations.max_withdrawn if unattended else 1
@@ -33,8 +39,9 @@ def ingest_export(workspace: Workspace, path: Path, unattended: bool = False) ->
 
 def check_export(workspace: Workspace, path: Path) -> None:
     """Raise whatever an unattended ingest of this file would. Nothing is stored."""
-    settings = workspace.settings
-    intake.check(workspace.store, read_export(path, settings.input), settings.operations.max_withdrawn)
+    store, settings = workspace.store, workspace.settings
+    consultation = read_export(path, settings.input, facts.get(store, "id_column", ""))
+    intake.check(store, consultation, settings.operations.max_withdrawn)
 
 
 def adopt_theme_file(workspace: Workspace, path: Path) -> None:

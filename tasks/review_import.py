@@ -7,7 +7,7 @@ from pathlib import Path
 
 from consultflow.data.readers.reviews import PHASE_HINT, SheetRow, phase_of, read_reviews, seconds_of
 from consultflow.data.readers.theme_lists import SAME, known_keys, quoted, refuse
-from consultflow.data.records import Phase, Question, Review, ThemeSet, now
+from consultflow.data.records import Phase, Question, Review, ThemeSet, now, plain_form
 from consultflow.data.store import mappings, responses, reviews, samples, themes
 from consultflow.data.store.database import Store
 from consultflow.data.store.people import SETTLING
@@ -54,6 +54,7 @@ def import_reviews(
     asked = {name.casefold(): q for q in open_questions(workspace) for name in (q.text.strip(), q.id)}
     known: dict[str, _Known] = {}
     batch: dict[tuple[str, str, str], tuple[SheetRow, Review]] = {}
+    spellings = {_person(name): name for name in reviews.reviewers(workspace.store)}
     problems = []
     for row in (row for row in rows if row.themes):
         try:
@@ -64,6 +65,7 @@ def import_reviews(
             if question.id not in known:
                 known[question.id] = _load(workspace.store, question)
             review = _review(row, known[question.id], reviewer, targeted)
+            review = replace(review, reviewer=spellings.setdefault(_person(review.reviewer), review.reviewer))
             first_row, first = batch.setdefault((question.id, review.respondent_id, review.reviewer), (row, review))
             if set(first.themes) != set(review.themes):
                 raise _Refused(f"row {first_row.row} gives this reviewer's other themes for the same response")
@@ -84,6 +86,11 @@ def import_reviews(
     random = sum(review.draw == "random" for review in final)
     idle = sum(not known[review.question_id].answers[review.respondent_id][1] for review in final)
     return Imported(new, len(final) - new, random, len(final) - random, sum(not row.themes for row in rows), idle)
+
+
+def _person(name: str) -> str:
+    """A correction under another spelling of one name must not count as a second reviewer's opinion."""
+    return plain_form(name).casefold()
 
 
 def _load(store: Store, question: Question) -> _Known:

@@ -23,12 +23,12 @@ _YES = {"yes", "y", "true", "1", "i agree", "i consent", "agree", "checked"}
 _NO = {"no", "n", "false", "0", "i do not agree", "i do not consent", "disagree", "unchecked"}
 
 
-def read_export(path: Path | str, settings: InputSettings) -> Consultation:
-    return read_with_warnings(path, settings)[0]
+def read_export(path: Path | str, settings: InputSettings, usual_id: str = "") -> Consultation:
+    return read_with_warnings(path, settings, usual_id)[0]
 
 
-def read_with_warnings(path: Path | str, settings: InputSettings) -> tuple[Consultation, list[str]]:
-    layout = read_layout(Path(path), settings)
+def read_with_warnings(path: Path | str, settings: InputSettings, usual_id: str = "") -> tuple[Consultation, list[str]]:
+    layout = read_layout(Path(path), settings, usual_id)
     if not layout.with_role("free_text"):
         raise InputError(
             f"{layout.table.where} has no free-text column. `consultflow inspect` shows how each column was read; "
@@ -57,7 +57,8 @@ def assemble(layout: Layout, path: Path, settings: InputSettings) -> Consultatio
         columns[question.id] = values
         questions.append(replace(question, multiple=question.kind != "free_text" and (values.list.len() > 1).any()))
     title = layout.table.title or re.sub(r"[-_\s]+", " ", path.stem).strip()
-    return Consultation(title[:1].upper() + title[1:], tuple(questions), pl.DataFrame(columns))
+    id_name = id_column.name if id_column else ""
+    return Consultation(title[:1].upper() + title[1:], tuple(questions), pl.DataFrame(columns), id_name)
 
 
 def date_column(layout: Layout, settings: InputSettings) -> Guess | None:

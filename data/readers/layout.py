@@ -36,7 +36,8 @@ class Layout:
         return [guess for guess in self.guesses if guess.role == role]
 
 
-def read_layout(path: Path, settings: InputSettings) -> Layout:
+def read_layout(path: Path, settings: InputSettings, usual_id: str = "") -> Layout:
+    """`usual_id` names the id column of an earlier export, which outranks a guess."""
     table = read_table(_choose_sheet(read_grids(path, settings), path), settings.header_row)
     if not len(table.numbers):
         raise InputError(f"{table.where} has a header and no responses. Check that it is the right file.")
@@ -44,7 +45,7 @@ def read_layout(path: Path, settings: InputSettings) -> Layout:
     table = wide or table
     table = replace(table, columns=gather_options(table.columns))
     chosen = {find_column(n, table.columns, table.where, "input.columns").name: c for n, c in settings.columns.items()}
-    guesses = _settle(guess_roles(table.columns), chosen, table, settings)
+    guesses = _settle(guess_roles(table.columns), chosen, table, settings, usual_id)
     return Layout(table, guesses, _questions(guesses, chosen, table), long=wide is not None)
 
 
@@ -71,7 +72,7 @@ def _choose_sheet(grids: list[Grid], path: Path) -> Grid:
 
 
 def _settle(
-    guesses: list[Guess], chosen: dict[str, ColumnSettings], table: Table, settings: InputSettings
+    guesses: list[Guess], chosen: dict[str, ColumnSettings], table: Table, settings: InputSettings, usual_id: str
 ) -> list[Guess]:
     def named(name: str, setting: str) -> str:
         return find_column(name, table.columns, table.where, setting).name
@@ -105,7 +106,9 @@ def _settle(
         raise InputError(f"input.columns gives the role id to both {ids[0]!r} and {ids[1]!r}. Keep one.")
     if ids or settings.id_column is not None:
         return settled
-    found = choose_id([guess for guess in settled if guess.column.name not in roles], table.where)
+    free = [guess for guess in settled if guess.column.name not in roles]
+    usual = (g for g in free if usual_id and g.column.name == usual_id and g.role in ("ignored", "closed"))
+    found = next(usual, None) or choose_id(free, table.where)
     return [replace(g, role="id", reason="different in every row", unsure=False) if g is found else g for g in settled]
 
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 
 from sqlalchemy import delete, select, union_all, update
 
-from consultflow.data.records import Theme, digest, now
+from consultflow.data.records import Theme, digest, now, plain_form
 from consultflow.data.store import questions, themes
 from consultflow.data.store.database import Store
 from consultflow.data.store.tables import core, metadata
@@ -29,7 +29,7 @@ def mark(respondent_id: str, texts: Iterable[str | None]) -> str:
     A row number passes to someone else once the row is deleted at source, so it counts only with the same answers.
     """
     if respondent_id.startswith("row-"):
-        return digest(respondent_id, sorted(filter(None, texts)))
+        return digest(respondent_id, sorted(map(plain_form, filter(None, texts))))
     return digest(respondent_id)
 
 

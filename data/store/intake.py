@@ -2,13 +2,16 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from itertools import count
+from typing import Any
 
 import polars as pl
 from sqlalchemy import select, update
 
-from consultflow.data.records import Consultation, Question, content_key, now
+from consultflow.data.readers.choices import fold
+from consultflow.data.records import Consultation, Question, content_key, now, plain_form
 from consultflow.data.store import erasure, facts, questions, themes
 from consultflow.data.store.database import Store
 from consultflow.data.store.tables import core
@@ -36,6 +39,7 @@ def save(store: Store, consultation: Consultation, max_changed: float = 1) -> In
         consultation = _matched(store, consultation)
         table = _without_erased(store, consultation)
         facts.put(store, "title", consultation.title)
+        facts.put(store, "id_column", consultation.id_column)
         facts.put(store, "ingested_at", now().isoformat())
         connection.execute(update(core.questions).values(active=False))
         rows = (asdict(q) | {"position": n, "active": True} for n, q in enumerate(consultation.questions))
@@ -68,6 +72,12 @@ def check(store: Store, consultation: Consultation, max_withdrawn: float = 1) ->
             f"This export lacks {missing:,} of the {len(current):,} respondents, so it may be cut short or out of "
             "date. If they did withdraw, load it with `consultflow ingest`. Nothing was changed."
         )
+
+
+def other_ids(store: Store, consultation: Consultation) -> dict[str, str]:
+    """The stored id of each free-text question that this file alone would give another."""
+    pairs = zip(consultation.questions, _matched(store, consultation).questions, strict=True)
+    return {read.id: kept.id for read, kept in pairs if read.kind == "free_text" and read.id != kept.id}
 
 
 def _without_erased(store: Store, consultation: Consultation) -> pl.DataFrame:
@@ -114,14 +124,23 @@ def _save_responses(store: Store, table: pl.DataFrame, question: Question) -> se
         for answer in answers.iter_rows(named=True)
         if (key := content_key(answer["text"] or "", answer["context"])) != stored.get(answer["respondent_id"])
     ]
-    changed = {str(row["respondent_id"]) for row in fresh} & stored.keys()
-    if changed:
-        earlier = select(*(columns[column.name] for column in superseded.columns)).filter_by(question_id=question.id)
+    differing = {row["respondent_id"]: row for row in fresh if row["respondent_id"] in stored}
+    changed = set()
+    if differing:
+        query = select(core.responses).filter_by(question_id=question.id)
         with store.read() as connection:
-            rows = [row._asdict() for row in connection.execute(earlier) if row.respondent_id in changed and row.text]
-        store.upsert(superseded, rows)
-    store.upsert(core.responses, fresh)
+            rows = (row for row in connection.execute(query).mappings() if row["respondent_id"] in differing)
+            earlier = [row for row in rows if _meaning(row) != _meaning(differing[row["respondent_id"]])]
+        changed = {row["respondent_id"] for row in earlier}
+        store.upsert(superseded, ({c.name: row[c.name] for c in superseded.columns} for row in earlier if row["text"]))
+    resaved = differing.keys() - changed
+    store.upsert(core.responses, [row for row in fresh if row["respondent_id"] not in resaved])
     return changed
+
+
+def _meaning(answer: Mapping[Any, Any]) -> tuple[str, set[str]]:
+    """An option is spelt as most of its export spells it, so other people's rows can change that."""
+    return plain_form(answer["text"] or ""), set(map(fold, answer["context"].split("; ")))
 
 
 def _matched(store: Store, consultation: Consultation) -> Consultation:
@@ -159,7 +178,7 @@ def _under_stored_ids(consultation: Consultation, stored: list[Question]) -> Con
             ids[question.id] = next(i for i in numbered if i not in taken) if question.id in taken else question.id
             taken.add(ids[question.id])
     renamed = tuple(replace(q, id=ids[q.id], context_id=ids.get(q.context_id or "")) for q in consultation.questions)
-    return Consultation(consultation.title, renamed, consultation.table.rename(ids))
+    return replace(consultation, questions=renamed, table=consultation.table.rename(ids))
 
 
 def _wording(question: Question) -> tuple[str, str]:

@@ -53,6 +53,11 @@ def add(store: Store, batch: Sequence[Review]) -> int:
     return added
 
 
+def reviewers(store: Store) -> list[str]:
+    with store.read() as connection:
+        return sorted(connection.scalars(select(reviews.c.reviewer).distinct()))
+
+
 def load(
     store: Store, question_id: str, theme_version: int, respondent_ids: Iterable[str] | None = None
 ) -> pl.DataFrame:
