@@ -45,6 +45,7 @@ _PHONE = re.compile(
     r")(?!\d)"
 )
 _DIGIT = re.compile(r"\d")
+_EMAIL_REACH, _NUMBER_REACH, _DIGIT_REACH = 100, 30, 8
 
 
 def mask(text: str) -> str:
@@ -60,3 +61,18 @@ def mask(text: str) -> str:
     text = _NI_NUMBER.sub("[NI number]", text)
     text = _PHONE.sub(lambda match: match["kept"] or "[phone]", text)
     return _POSTCODE.sub("[postcode]", text)
+
+
+def detail_across(text: str, position: int) -> int | None:
+    """Where a detail that `mask` would hide starts, if a cut here would leave two halves that it could not find."""
+
+    def around(reach: int) -> tuple[int, int]:
+        return max(0, position - reach), position + reach
+
+    matches: list[re.Match[str]] = []
+    if text.find("@", *around(_EMAIL_REACH)) >= 0:
+        matches += _EMAIL.finditer(text, *around(_EMAIL_REACH))
+    if _DIGIT.search(text, *around(_DIGIT_REACH)):
+        for pattern in (_NI_NUMBER, _PHONE, _POSTCODE):
+            matches += pattern.finditer(text, *around(_NUMBER_REACH))
+    return min((match.start() for match in matches if match.start() < position < match.end()), default=None)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from consultflow.models.masking import detail_across
+
 LONGEST_POINT = 400
 """Characters. A run-on sentence beyond this is read in pieces."""
 
@@ -81,6 +83,8 @@ def split_parts(text: str, limit: int) -> list[str]:
             max((m.end() for m in cut.finditer(text, start + limit // 3, start + limit)), default=0) for cut in _CUTS
         )
         end = next(filter(None, cuts), start + limit)
+        if (detail := detail_across(text, end)) and detail > start:
+            end = detail
         parts.append(text[start:end])
         start = end
     return [*parts, text[start:]]
@@ -100,4 +104,5 @@ def _breaks(text: str) -> Iterator[int]:
                 line_start = at
             if wrapped:
                 continue
-        yield match.end()
+        if detail_across(text, match.end()) is None:
+            yield match.end()

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from consultflow.models.masking import mask
 from consultflow.models.text import LONGEST_POINT, is_non_answer, split_parts, split_points
 
 PROSE = st.lists(st.sampled_from([*"aB1.!?;,)-• \n\r。", "Dr", "word " * 30, "x" * 250])).map("".join)
@@ -80,3 +81,12 @@ def test_parts_fit_the_limit_and_join_up_to_the_text(text, limit):
 
 def test_parts_end_with_a_sentence_where_they_can():
     assert split_parts("The bus is late. The train is dear, and slow.", 40)[0] == "The bus is late. "
+
+
+@pytest.mark.parametrize(
+    "detail", ["07700\n900123", "07700 900123", "LS6\n2AB", "AB 12 34 56 C", "someone@example.Org"]
+)
+def test_no_cut_leaves_half_a_contact_detail_for_masking_to_miss(detail):
+    text = f"The buses are late so please use {detail} and tell me when they will run"
+    for pieces in (split_points(text), *(split_parts(text, limit) for limit in range(25, 60))):
+        assert "".join(map(mask, pieces)).replace(" ", "") == mask(text).replace(" ", "")
