@@ -26,7 +26,7 @@ _WORD = re.compile(r"[^\W_]+")
 _FAULTS = (
     (0.5, re.compile(r"\[(?:email|phone|postcode|NI number|link|address|name)\]")),
     (0.4, re.compile(r"(?i)\b(?:fuck|shit|crap|damn|bloody|bollocks|idiot|moron|stupid|scum|thug|dumb|hell\b|suck)")),
-    (0.2, re.compile(r"\?")),
+    (0.2, re.compile(r"\?|(?i:\b(?:and|or|but|the|an|because))$")),
     (0.12, re.compile(r"(?i)\b(?:i|me|my|myself|im|ive)\b")),
     (0.08, re.compile(r"(?i)\b(?:he|she|him|her|his)\b")),
     (0.04, re.compile(r"(?i)\b(?:you|your)\b")),

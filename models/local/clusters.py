@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,8 @@ _BEHIND = 9.0
 _BEHIND_OPPOSITE = 20.0
 _CLASH = 0.2
 _STEPS = 2
+_SMALLNESS = 0.06
+_SMALLEST = -2.0
 
 
 def is_cluster(theme: Theme, brief: Brief) -> bool:
@@ -61,6 +64,7 @@ class Clusters:
         self._wholes = self._centres(wholes, points)
         self._facets = self._centres([facet for own in facets for facet in own], points)
         self._first_facets = _starts([len(own) for own in facets])
+        self._handicaps = _handicaps(themes)
         opposite = np.any([opposed(way) for way in self._wholes.leanings.T], axis=0)
         self._behind = np.where(opposite, _BEHIND_OPPOSITE, _BEHIND)
 
@@ -69,7 +73,7 @@ class Clusters:
         points = self._locate(statements)
         # A theme condensed from several clusters has members that are near one of them and far from its middle.
         by_facet = np.maximum.reduceat(points.closeness(self._facets), self._first_facets, axis=1)
-        closeness = (by_facet + points.closeness(self._wholes)) / 2
+        closeness = (by_facet + points.closeness(self._wholes)) / 2 - self._handicaps
         best = closeness.max(axis=1, keepdims=True)
         odds = _SLOPE * (best - _MEMBER) - self._behind[closeness.argmax(axis=1)] * (best - closeness)
         return np.maximum.reduceat(odds, _starts([len(statement.points) for statement in statements])) - 1
@@ -101,6 +105,12 @@ class Clusters:
         guide = self._space.place([facet.name])[0] + np.mean([own.mean(axis=0) for own in owners], axis=0)
         rows = [start + np.argmax(own @ guide) for start, own in zip(starts, owners, strict=True)]
         return _Located(points.vectors[rows], points.leanings[rows])
+
+
+def _handicaps(themes: Sequence[Theme]) -> Matrix:
+    """A cluster of three would otherwise draw as many stray points as one of three hundred."""
+    usual = fmean([theme.estimate for theme in themes if theme.estimate] or [1])
+    return -_SMALLNESS * np.log([(theme.estimate or usual) / usual for theme in themes]).clip(_SMALLEST, 0)
 
 
 def _starts(sizes: Sequence[int]) -> list[int]:

@@ -49,7 +49,7 @@ class LocalMapper:
         return digest(
             METHOD,
             [brief.question.text, brief.context_question],
-            [(theme.key, theme.name, theme.description, is_cluster(theme, brief)) for theme in brief.themes],
+            [(t.key, t.name, t.description, is_cluster(t, brief) and [t.estimate]) for t in brief.themes],
             [[passage.key for passage in brief.illustrations.get(theme.key, ())] for theme in brief.themes],
             [[[p.key for p in facet.examples] for facet in brief.facets.get(theme.key, ())] for theme in brief.themes],
             [(e.passage.key, sorted(e.themes), sorted(e.unseen)) for e in self._examples],

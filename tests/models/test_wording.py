@@ -27,7 +27,13 @@ def test_a_long_point_is_named_up_to_the_end_of_a_clause():
 
 @pytest.mark.parametrize(
     "worse",
-    ["My mum and I could never pay it", "What idiot thought of fees?", "Fees", "Fees are bad, ring 07700 900123"],
+    [
+        "Fees would exclude people and",
+        "My mum and I could never pay it",
+        "What idiot thought of fees?",
+        "Fees",
+        "Fees are bad, ring 07700 900123",
+    ],
 )
 def test_a_plain_statement_makes_the_better_name(worse):
     assert awkwardness("Fees would exclude people on low incomes") < awkwardness(worse)

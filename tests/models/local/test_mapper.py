@@ -3,6 +3,7 @@ from dataclasses import replace
 from statistics import fmean
 
 import pytest
+from scipy.special import expit
 
 from consultflow.data.records import NO_REASON, OTHER, Passage, Question, Theme
 from consultflow.models.embedding import Embedder
@@ -159,6 +160,17 @@ def test_a_condensed_theme_reaches_an_entry_that_its_own_examples_leave_out(make
         return fmean(scorer.scale.log_odds(reading.scores[:, : len(themes)])[:, 0].max() for reading in readings)
 
     assert log_odds(facets=facets) > log_odds() + 1
+
+
+def test_a_theme_that_few_people_made_needs_a_closer_match(make):
+    def count(estimate):
+        sizes = dict.fromkeys(THEMES, 100) | {"JOBS": estimate}
+        themes = tuple(Theme(k, holders(k, 1)[0].text, origin="discovered", estimate=n) for k, n in sizes.items())
+        scorer = make(themes=themes, illustrations={key: holders(key, 4) for key in THEMES}).scorer
+        odds = [scorer.scale.log_odds(reading.scores[:, : len(themes)]).max(axis=0) for reading in scorer.read(CORPUS)]
+        return expit(odds)[:, list(THEMES).index("JOBS")].sum()
+
+    assert 0.4 * count(100) < count(3) < 0.9 * count(100)
 
 
 def test_a_theme_added_to_discovered_ones_is_mapped_by_its_name(make):
