@@ -110,7 +110,8 @@ class Clusters:
 def _handicaps(themes: Sequence[Theme]) -> Matrix:
     """A cluster of three would otherwise draw as many stray points as one of three hundred."""
     usual = fmean([theme.estimate for theme in themes if theme.estimate] or [1])
-    return -_SMALLNESS * np.log([(theme.estimate or usual) / usual for theme in themes]).clip(_SMALLEST, 0)
+    sizes = np.log([(theme.estimate or usual) / usual for theme in themes])
+    return np.asarray(-_SMALLNESS * sizes.clip(_SMALLEST, 0))
 
 
 def _starts(sizes: Sequence[int]) -> list[int]:
