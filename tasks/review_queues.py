@@ -6,6 +6,7 @@ from consultflow.data.records import Phase
 from consultflow.data.store import mappings, queues, reviews, themes
 from consultflow.data.store.coded import NOT_MAPPED, Coded
 from consultflow.data.workspace import Workspace
+from consultflow.evaluation.answers import random_reviews
 from consultflow.models.support import support_by_meaning
 from consultflow.tasks.engines import embedder_for
 from consultflow.tasks.sampling import draw_sample
@@ -41,11 +42,11 @@ def most_doubtful(coded: Coded, queued: set[str]) -> list[str]:
 
 
 def queue_disputes(workspace: Workspace, question_id: str, theme_version: int) -> None:
-    """Queue for settling each double-reviewed response whose reviewers differ."""
+    """Queue for settling each response whose random reviews differ, in whichever phase they were made."""
     store = workspace.store
     with store.write():
-        double = reviews.load(store, question_id, theme_version).filter(pl.col("phase") == "double")
-        answers = double.group_by("respondent_id", maintain_order=True).agg(pl.col("themes").list.sort().list.join(";"))
+        given = random_reviews(reviews.load(store, question_id, theme_version))
+        answers = given.group_by("respondent_id", maintain_order=True).agg(pl.col("themes").list.sort().list.join(";"))
         differing = answers.filter(pl.col("themes").list.n_unique() > 1)
         queues.set_disputes(store, question_id, differing["respondent_id"].to_list())
         queues.recount(store, question_id)

@@ -7,9 +7,10 @@ import polars as pl
 
 from consultflow.data.exports.tables import write_table, write_workbook
 from consultflow.data.readers.theme_lists import SAME
-from consultflow.data.records import DRAFT_NOTICE, NO_REASON, OTHER, RESERVED
-from consultflow.data.store import coded, questions, samples
+from consultflow.data.records import DRAFT_NOTICE, NO_REASON, OTHER, RESERVED, Phase, plain_form
+from consultflow.data.store import coded, leases, people, questions, queues, reviews, samples, sheet_holds
 from consultflow.data.store.coded import Coded
+from consultflow.data.store.database import Store
 from consultflow.data.workspace import Workspace
 from consultflow.errors import InputError
 from consultflow.evaluation.answers import random_reviews
@@ -36,23 +37,25 @@ def export_sheet(
     workspace: Workspace,
     path: Path,
     *,
-    phase: str = "single",
+    phase: Phase = "single",
     size: int | None = None,
     question_ids: Sequence[str] = (),
     reviewer: str | None = None,
 ) -> tuple[int, list[Path]]:
-    """Write the sampled responses that still want a review. Returns how many, and the files written."""
-    legend_path = path.with_name(f"{path.stem}-themes.csv")
+    """Write the sampled responses that still want a review, and hold them. Returns how many, and the files written."""
     if path.suffix.lower() not in (".csv", ".xlsx"):
         raise InputError(f"Cannot tell which format to write {path} in. End its name with .csv or .xlsx.")
     if path.exists():
         raise InputError(f"{path} already exists, and may hold someone's reviews. Choose another name.")
     chosen = [questions.get(workspace.store, i) for i in dict.fromkeys(question_ids)] or open_questions(workspace)
-    sheets, legends = [], []
-    for view in (coded.load(workspace.store, question) for question in chosen):
+    store, name = workspace.store, _known_name(workspace.store, reviewer or "")
+    sheets, legends, holds = [], [], []
+    for view in (coded.load(store, question) for question in chosen):
         if view.run and view.theme_set:
             ids = draw_sample(workspace, view.question.id, phase, size or _size(workspace, view, phase))
-            sheets.append(_rows(view, view.theme_set.version, ids, phase, reviewer))
+            rows = _wanted(store, view, ids, phase, name)
+            holds.append((view.question.id, view.theme_set.version, dict(rows.select("respondent_id", "key").rows())))
+            sheets.append(_cells(view, view.theme_set.version, rows))
             described = [(t.key, t.name, t.description) for t in view.theme_set.themes]
             described += [(key, name, _RESERVED_HELP[key]) for key, name in RESERVED.items()]
             status = "signed off" if view.theme_set.signed_off_by else DRAFT_NOTICE
@@ -64,13 +67,28 @@ def export_sheet(
         return 0, []
     sheet = sheet.drop(name for name in ("context", "suggested", "suggested_names") if not sheet[name].count())
     legend = pl.DataFrame(legends, ["question_id", "key", "name", "description", "status"], orient="row")
+    written = _write(sheet, legend, path)
+    for question_id, version, keys in holds:
+        queues.recount(store, question_id)
+        sheet_holds.hold(store, question_id, phase, name, version, keys)
+    return sheet.height, written
+
+
+def _known_name(store: Store, name: str) -> str:
+    """The spelling under which this person already reviews, if they do."""
+    known = [*(person.name for person in people.everyone(store)), *reviews.reviewers(store)]
+    return next((k for k in known if plain_form(k).casefold() == plain_form(name).casefold()), plain_form(name))
+
+
+def _write(sheet: pl.DataFrame, legend: pl.DataFrame, path: Path) -> list[Path]:
     if path.suffix.lower() == ".xlsx":
         guide = pl.DataFrame({"How to review": _INSTRUCTIONS})
         write_workbook({"Reviews": sheet, "Themes": legend, "How to review": guide}, path)
-        return sheet.height, [path]
+        return [path]
+    legend_path = path.with_name(f"{path.stem}-themes.csv")
     write_table(legend, legend_path, bom=True)
     write_table(sheet, path, bom=True)
-    return sheet.height, [path, legend_path]
+    return [path, legend_path]
 
 
 def _size(workspace: Workspace, view: Coded, phase: str) -> int:
@@ -82,17 +100,24 @@ def _size(workspace: Workspace, view: Coded, phase: str) -> int:
     return max(len(queue), done + review_progress(view, settings).needed)
 
 
-def _rows(view: Coded, version: int, ids: list[str], phase: str, reviewer: str | None) -> pl.DataFrame:
-    done = random_reviews(view.reviews).group_by("respondent_id").agg("reviewer")
-    finished = pl.col("reviewer").list.len() >= (2 if phase == "double" else 1)
-    done = done.filter(finished | pl.col("reviewer").list.contains(pl.lit(reviewer or "")))
-    rows = (
-        pl.DataFrame({"respondent_id": ids}, {"respondent_id": pl.String})
+def _wanted(store: Store, view: Coded, ids: list[str], phase: Phase, reviewer: str) -> pl.DataFrame:
+    """The rows of `view.table` that have a seat for this reviewer, with the columns `reviewer` and `phase`."""
+    busy = sheet_holds.holders(store, view.question.id, phase, reviewer)
+    for respondent_id, name in random_reviews(view.reviews).select("respondent_id", "reviewer").iter_rows():
+        busy.setdefault(respondent_id, set()).add(name)
+    free = [i for i in ids if len(names := busy.get(i, ())) < queues.seats(phase) and reviewer not in names]
+    met = leases.recall(store, view.question.id, reviewer) if reviewer and phase == "blind" else set()
+    return (
+        pl.DataFrame({"respondent_id": free}, {"respondent_id": pl.String})
         .join(view.table.filter(status="mapped"), on="respondent_id", maintain_order="left")
-        .join(done, on="respondent_id", how="anti", maintain_order="left")
+        .filter(~pl.col("key").is_in(list(met)))
+        .with_columns(reviewer=pl.lit(reviewer or None, pl.String), phase=pl.lit(phase))
     )
+
+
+def _cells(view: Coded, version: int, rows: pl.DataFrame) -> pl.DataFrame:
     names = view.theme_set.names if view.theme_set else RESERVED
-    shown = [None if phase == "blind" else keys for keys in rows["themes"].to_list()]
+    shown = [None if phase == "blind" else keys for keys, phase in rows.select("themes", "phase").iter_rows()]
     columns = {
         "respondent_id": rows["respondent_id"].to_list(),
         "question_id": view.question.id,
@@ -102,9 +127,9 @@ def _rows(view: Coded, version: int, ids: list[str], phase: str, reviewer: str |
         "suggested": [None if keys is None else "; ".join(keys) or "-" for keys in shown],
         "suggested_names": [None if keys is None else "; ".join(names.get(k, k) for k in keys) for keys in shown],
         "themes": None,
-        "reviewer": reviewer,
+        "reviewer": rows["reviewer"].to_list(),
         "note": None,
-        "phase": phase,
+        "phase": rows["phase"].to_list(),
         "reference": [reference(version, key) for key in rows["key"]],
     }
     cells = {name: value if isinstance(value, list) else [value] * rows.height for name, value in columns.items()}

@@ -39,6 +39,7 @@ def export(
             "`consultflow dip-test` says why." if phase == "dip" else "A larger --size draws more, if any are left."
         )
         print(f"No response in the {phase} sample wants a review, so no sheet was written. {remedy}")
+        print("A sheet leaves out what other people are working on, and a blind one what its reviewer has met.")
         return
     print(
         f"Wrote {rows:,} responses to {' and the themes to '.join(map(str, paths))}. The sheet holds their full text."
@@ -46,7 +47,8 @@ def export(
     accept = "" if phase == "blind" else f", `{SAME}` to accept the suggestion"
     print(f"Under `themes`, write keys separated by semicolons{accept}, or - for none.")
     if phase == "double":
-        print("Give a copy to each of two reviewers, and import both.")
+        second = "Export another for the second reviewer" if reviewer else "Give a copy to each of two reviewers"
+        print(f"{second}, and import both.")
     print(f"Then run: consultflow reviews import {file} --workspace {workspace}")
 
 

@@ -1,4 +1,7 @@
-"""Handing queued responses to reviewers, one at a time. A lease also remembers what its reviewer was shown."""
+"""Handing queued responses to reviewers, one at a time. A lease also remembers what its reviewer was shown.
+
+Two states have no page: `sheet` holds a row of a review sheet, and `seen` only records that a wording was shown.
+"""
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -11,10 +14,11 @@ from sqlalchemy import (
     Select,
     and_,
     bindparam,
-    delete,
     exists,
     func,
     insert,
+    literal,
+    or_,
     select,
     update,
 )
@@ -73,7 +77,10 @@ _MINE = and_(leases.c.reviewer == _WHO, leases.c.question_id == _Q, leases.c.pha
 _THIS_ITEM = and_(
     items.c.question_id == _Q, items.c.phase == bindparam("queue"), items.c.respondent_id == bindparam("r")
 )
-_GET = select(leases).where(leases.c.id == bindparam("lease"), leases.c.reviewer == _WHO)
+_ON_PAGE = and_(leases.c.state != "sheet", leases.c.state != "seen")
+_GET = select(leases).where(leases.c.id == bindparam("lease"), leases.c.reviewer == _WHO, _ON_PAGE)
+_PREVIOUS = select(func.max(leases.c.id)).where(_MINE, _ON_PAGE, leases.c.id < bindparam("lease"))
+_MET = select(leases.c.key).where(leases.c.reviewer == _WHO, leases.c.question_id == _Q, leases.c.phase != "blind")
 _HELD = select(leases).where(_MINE, leases.c.state == "open")
 _RUN = select(mapping_runs.c.id, mapping_runs.c.theme_version, mapping_runs.c.engine, mapping_runs.c.model).where(
     mapping_runs.c.question_id == _Q, mapping_runs.c.current
@@ -86,12 +93,25 @@ _ANSWER = select(
     responses.c.key,
     select(items.c.support_for).where(_THIS_ITEM).scalar_subquery().label("support_for"),
     select(items.c.support).where(_THIS_ITEM).scalar_subquery().label("support"),
-    select(func.max(leases.c.id)).where(_MINE, leases.c.id < bindparam("lease")).scalar_subquery().label("previous"),
+    _PREVIOUS.scalar_subquery().label("previous"),
     select(func.count()).where(_MINE, leases.c.state == "saved").scalar_subquery().label("saved"),
 ).where(responses.c.question_id == _Q, responses.c.respondent_id == bindparam("r"))
 _SETTLED = select(reviews.c.id).where(
     reviews.c.question_id == _Q, reviews.c.respondent_id == bindparam("r"), reviews.c.phase == "settled"
 )
+
+
+def _for_lease(table: Any) -> ColumnElement[bool]:
+    return and_(*(table.c[name] == leases.c[name] for name in ("question_id", "respondent_id", "key")))
+
+
+_UNCHANGED = exists().where(_for_lease(responses)).correlate(leases)
+_RETURNED = exists().where(_for_lease(reviews), reviews.c.reviewer == leases.c.reviewer, reviews.c.draw == "random")
+HOLDING = and_(
+    leases.c.expires_at > _NOW,
+    or_(leases.c.state == "open", and_(leases.c.state == "sheet", _UNCHANGED, ~_RETURNED.correlate(leases))),
+)
+"""Whether a lease takes up a seat. It needs the parameter `now`."""
 
 
 def get(store: Store, lease_id: int, reviewer: str) -> Lease | None:
@@ -130,7 +150,7 @@ def take(store: Store, question_id: str, phase: Phase, reviewer: str, minutes: f
             held = Lease(*row)
             if held.expires_at > now() and held.theme_version == run.theme_version and _has_room(store, held):
                 return held
-            connection.execute(delete(leases).filter_by(id=held.id))
+            connection.execute(_UPDATE, {"lease": held.id, "state": "seen"})
         found = connection.execute(_next_free(phase), values | {"run": run.id}).first()
         if found is None:
             return None
@@ -164,12 +184,12 @@ def save(store: Store, lease: Lease, revision: int, chosen: list[str], note: str
     with store.write() as connection:
         if lease.state != "saved" and not _has_room(store, lease):
             raise ConflictError(
-                "This response has gone to another reviewer or left the queue, so your answer was not saved. "
-                "Select Skip for the next one."
+                "This response has gone to another reviewer or is no longer in your queue, so your answer was not "
+                "saved. Select Skip for the next one."
             )
         if lease.state == "saved":
             item(store, lease)
-            if lease.phase == "double" and connection.execute(_SETTLED, _about(lease)).first():
+            if lease.phase in queues.RANDOM and connection.execute(_SETTLED, _about(lease)).first():
                 raise ConflictError("This response has been settled, so your answer can no longer change.")
         elif lease.state == "open" and now() < lease.expires_at:
             lease = replace(lease, seconds=round((now() - lease.shown_at).total_seconds(), 2))
@@ -204,9 +224,30 @@ def skip(store: Store, lease: Lease) -> None:
 
 
 def unskip(store: Store, question_id: str, phase: Phase, reviewer: str) -> None:
-    theirs = delete(leases).filter_by(question_id=question_id, phase=phase, reviewer=reviewer, state="skipped")
+    theirs = update(leases).filter_by(question_id=question_id, phase=phase, reviewer=reviewer, state="skipped")
     with store.write() as connection:
-        connection.execute(theirs)
+        connection.execute(theirs.values(state="seen"))
+
+
+def recall(store: Store, question_id: str, reviewer: str) -> set[str]:
+    """The content keys that the reviewer has met outside blind review, noting any imported reviews for `take`.
+
+    This reads all the question's reviews, so call it when someone starts on a queue and not for each response.
+    """
+    values = {"q": question_id, "who": reviewer}
+    copied = ("question_id", "phase", "respondent_id", "key", "reviewer", "theme_version")
+    fields = {name: reviews.c[name] for name in copied} | {"shown_at": reviews.c.saved_at}
+    imported = select(
+        *(column.label(name) for name, column in fields.items()),
+        reviews.c.saved_at.label("expires_at"),
+        *(literal(value).label(name) for name, value in (("state", "seen"), ("revision", 0), ("note", ""))),
+    ).where(reviews.c.question_id == _Q, reviews.c.reviewer == _WHO, reviews.c.phase != "blind")
+    with store.read() as connection:
+        rows = [row._asdict() for row in connection.execute(imported.where(reviews.c.key.not_in(_MET)), values)]
+    with store.write() as connection:
+        if rows:
+            connection.execute(insert(leases), rows)
+        return set(connection.scalars(_MET, values))
 
 
 def skipped(store: Store, question_id: str, reviewer: str) -> dict[str, int]:
@@ -238,7 +279,7 @@ def _has_room(store: Store, lease: Lease) -> bool:
 
 def _seat_free(phase: Phase) -> ColumnElement[bool]:
     """Whether an item needs more people than have reviewed it or hold it."""
-    live = and_(leases.c.phase == phase, leases.c.state == "open", leases.c.expires_at > _NOW)
+    live = and_(leases.c.phase == phase, HOLDING)
     holders = select(func.count()).where(about_item(leases), live, leases.c.reviewer != _WHO).correlate(items)
     return queues.reviewers_so_far(phase) + holders.scalar_subquery() < queues.seats(phase)
 
@@ -246,7 +287,8 @@ def _seat_free(phase: Phase) -> ColumnElement[bool]:
 @cache
 def _room(phase: Phase) -> Select[Any]:
     unchanged = exists().where(about_item(responses), responses.c.key == bindparam("key"))
-    return select(_seat_free(phase)).select_from(items).where(_THIS_ITEM, unchanged)
+    room = select(_seat_free(phase)).select_from(items).where(_THIS_ITEM, unchanged)
+    return room.where(~_MET.where(leases.c.key == bindparam("key")).exists()) if phase == "blind" else room
 
 
 @cache
@@ -258,9 +300,10 @@ def _finish(phase: Phase) -> Any:
 def _next_free(phase: Phase) -> Select[Any]:
     had = select(leases.c.id).where(about_item(leases), leases.c.reviewer == _WHO, leases.c.key == responses.c.key)
     did = select(reviews.c.id).where(about_item(reviews), reviews.c.reviewer == _WHO, reviews.c.key == responses.c.key)
-    if phase != "blind":  # Nobody is blind to a response that they have met in any queue.
-        had, did = had.where(leases.c.phase == phase), did.where(queues.counts_towards(phase))
-    return (
+    had = had.where(leases.c.phase == phase, or_(_ON_PAGE, HOLDING))
+    if phase != "blind":
+        did = did.where(queues.counts_towards(phase))
+    query = (
         select(items.c.respondent_id, responses.c.key, mappings.c.themes, mappings.c.failure)
         .join_from(items, responses, about_item(responses))
         .join(respondents, respondents.c.id == items.c.respondent_id)
@@ -270,3 +313,5 @@ def _next_free(phase: Phase) -> Select[Any]:
         .order_by(items.c.position)
         .limit(1)
     )
+    # The same words get the same answer, so nobody is blind to a copy of what they have met in another queue.
+    return query.where(responses.c.key.not_in(_MET)) if phase == "blind" else query

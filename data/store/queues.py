@@ -105,7 +105,7 @@ def append(store: Store, question_id: str, phase: Phase, respondent_ids: Sequenc
 
 
 def set_disputes(store: Store, question_id: str, respondent_ids: Sequence[str]) -> None:
-    """Make these the double reviews that wait to be settled."""
+    """Make these the responses that wait to be settled."""
     waiting = delete(items).filter_by(question_id=question_id, phase="settled", finished=False)
     with store.write() as connection:
         connection.execute(waiting)

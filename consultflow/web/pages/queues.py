@@ -6,7 +6,7 @@ from fastapi import APIRouter, HTTPException
 from starlette.responses import Response
 
 from consultflow.data.records import Phase
-from consultflow.data.store import leases, queues
+from consultflow.data.store import leases, queues, sheet_holds
 from consultflow.data.store.queues import Length
 from consultflow.tasks.review_queues import grow_queue, queue_disputes
 from consultflow.web.rendering import url
@@ -32,7 +32,7 @@ QUEUES: dict[str, Queue] = {
         Queue(
             "doubtful", "Doubtful first", "Correct the engine's least certain answers. These stay out of the scores."
         ),
-        Queue("settled", "Settle disagreements", "A lead decides where the two people in a double review differ."),
+        Queue("settled", "Settle disagreements", "A lead decides where two people’s reviews of one response differ."),
     )
 }
 
@@ -48,7 +48,18 @@ def begin(visit: Anyone, question_id: str, phase: str) -> Response:
     visit.question(question_id)
     if visit.text("skipped"):
         leases.unskip(visit.site.store, question_id, queue.phase, visit.person.name)
+    if queue.phase == "blind":
+        leases.recall(visit.site.store, question_id, visit.person.name)
     return next_item(visit, question_id, queue.phase)
+
+
+@router.post("/{phase}/release")
+def release(visit: Lead, question_id: str, phase: str) -> Response:
+    """For a sheet that is not coming back."""
+    question, queue = visit.question(question_id), _queue(visit, phase)
+    sheet_holds.release(visit.site.store, question.id, queue.phase)
+    visit.record("Took responses back from sheets", queue.name, question_id=question_id)
+    return go(url("questions", question_id, "review"))
 
 
 @router.post("/{phase}/grow")
@@ -117,6 +128,7 @@ def _queues_page(visit: Visit, question_id: str, error: str | None = None, fault
         sizes={q.phase: _size(visit, question_id, q.phase) for q in QUEUES.values() if leading},
         usual=usual | {"dip": site.workspace.settings.evaluation.dip_size},
         skipped=leases.skipped(site.store, question_id, visit.person.name),
+        on_sheets=sheet_holds.count(site.store, question_id),
         error=error,
         faulty=faulty,
     )

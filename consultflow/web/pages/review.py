@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import polars as pl
 from fastapi import APIRouter, HTTPException
 from starlette.responses import Response
 
@@ -10,6 +9,7 @@ from consultflow.data.records import NO_REASON, ThemeSet
 from consultflow.data.store import leases, reviews, themes
 from consultflow.data.store.leases import Item, Lease
 from consultflow.errors import ConflictError
+from consultflow.evaluation.answers import random_reviews
 from consultflow.models.support import support_by_words
 from consultflow.web.highlights import Piece, pieces
 from consultflow.web.pages.queues import QUEUES, next_item
@@ -101,4 +101,4 @@ def _highlighted(visit: Visit, lease: Lease, item: Item, theme_set: ThemeSet) ->
 
 def _opinions(visit: Visit, lease: Lease) -> list[dict[str, Any]]:
     given = reviews.load(visit.site.store, lease.question_id, lease.theme_version, [lease.respondent_id])
-    return given.filter(pl.col("phase") == "double").select("reviewer", "themes", "note", "simulated").to_dicts()
+    return random_reviews(given).select("reviewer", "themes", "note", "simulated").to_dicts()
