@@ -14,11 +14,11 @@ from consultflow.models.llm.answers import NO_ANSWER, as_mapping, read_answers
 from consultflow.models.llm.batch_file import Result, read_result
 from consultflow.models.llm.replies import Reply
 from consultflow.models.llm.requests import Slip
-from consultflow.progress import progress
+from consultflow.progress import console, progress
 from consultflow.tasks.batch_export import show
 from consultflow.tasks.llm import llm_engine
 from consultflow.tasks.llm_ledger import priced, refuse_parameter
-from consultflow.tasks.mapping import plan_mapping
+from consultflow.tasks.mapping import Plan, plan_mapping, settle
 
 
 @dataclass
@@ -32,6 +32,7 @@ class Imported:
     answered: int = 0
     missed: Counter[str] = field(default_factory=Counter)
     """Items still without an answer, by reason."""
+    missed_keys: set[str] = field(default_factory=set)
     failed: int = 0
     """Those of the missed items that the model was given, and that no filter refused."""
     progressed: bool = False
@@ -68,11 +69,23 @@ def import_results(workspace: Workspace, paths: Sequence[Path]) -> Imported:
         for question_id in (question.id for question in questions.free_text(store) if question.id in runs):
             plan = plan_mapping(workspace, question_id, engine=llm_engine(workspace, question_id))
             if plan.run.id in runs[question_id]:
-                show(workspace, plan)
-                imported.mapped.append(question_id)
+                _show_if_ready(workspace, plan, imported)
             else:
                 imported.outdated.append(question_id)
     return imported
+
+
+def _show_if_ready(workspace: Workspace, plan: Plan, imported: Imported) -> None:
+    """An unfinished remapping must not take the last mapping out of the outputs."""
+    earlier = mappings.current_run(workspace.store, plan.question.id)
+    if not plan.pending or earlier is None or earlier.id == plan.run.id:
+        show(workspace, plan)
+        imported.mapped.append(plan.question.id)
+        return
+    settle(workspace, plan)
+    console.print(f"The outputs still show the earlier mapping of {plan.question.id}, until the new one is finished.")
+    if waiting := sum(passage.key not in imported.missed_keys for passage in plan.pending):
+        imported.missed["no answer has been imported yet"] += waiting
 
 
 def _results(path: Path) -> Iterator[Result | None]:
@@ -91,6 +104,10 @@ def _take(workspace: Workspace, request: Exported, result: Result, imported: Imp
     if reply and reply.tokens:
         used = priced(workspace.settings.llm, reply.tokens, batch=True)
         usage.record(store, request.question_id, slip.stage, request.model, used)
+    if request.reason == llm_requests.VOID:
+        imported.missed[request.reason] += len(slip.keys)
+        imported.progressed = True
+        return request
 
     if request.run_id is None:
         saved = set(llm_answers.load(store, request.question_id))
@@ -109,6 +126,7 @@ def _take(workspace: Workspace, request: Exported, result: Result, imported: Imp
         reason = f"the model refused the parameter {reply.reason}, which the next export leaves out"
     if missed:
         imported.missed[reason] += len(missed)
+        imported.missed_keys.update(missed)
     if not _was_tried(reply):
         return request
 

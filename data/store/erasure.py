@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from sqlalchemy import delete, select, union_all, update
 
 from consultflow.data.records import Theme, digest, now, plain_form
-from consultflow.data.store import questions, themes
+from consultflow.data.store import llm_requests, questions, themes
 from consultflow.data.store.database import Store
 from consultflow.data.store.tables import core, metadata
 from consultflow.data.store.tables.llm import llm_answers
@@ -64,7 +64,7 @@ def written_by_others(store: Store, respondent_id: str) -> Iterator[str]:
 
 
 def remove(store: Store, respondent_id: str) -> None:
-    """Delete their rows, the engines' answers that only they needed, and the LLM's saved labels for their questions."""
+    """Delete their rows, the engines' answers that only they needed, and the LLM's labels, saved or to come."""
     answers = answers_of(store, respondent_id)
     active = [question.id for question in questions.free_text(store)]
     own = select(core.responses.c.text).filter_by(respondent_id=respondent_id)
@@ -79,7 +79,9 @@ def remove(store: Store, respondent_id: str) -> None:
         for answer in answers:
             connection.execute(delete(llm_answers).filter_by(question_id=answer.question_id))
             same = select(core.responses.c.key).filter_by(question_id=answer.question_id, key=answer.key)
-            if connection.execute(same).first() is None:
+            alone = connection.execute(same).first() is None
+            llm_requests.void(store, answer.question_id, [answer.key] if alone else [])
+            if alone:
                 _remove_mappings(store, answer)
 
 

@@ -1,13 +1,15 @@
 """The requests written to batch files, and what has come back for each."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import insert, select
+from sqlalchemy import select
 
 from consultflow.data.store.database import Store
 from consultflow.data.store.tables.llm import llm_requests
+
+VOID = "a respondent was erased after its request was exported"
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,20 @@ class Exported:
 
 
 def add(store: Store, question_id: str, exported: Iterable[Exported]) -> None:
-    """A request exported before keeps its history."""
+    """A request exported before keeps its history. A void one that comes up again did not rest on the erased."""
+    query = select(llm_requests.c.custom_id).filter_by(question_id=question_id)
     with store.write() as connection:
-        known = set(connection.scalars(select(llm_requests.c.custom_id).filter_by(question_id=question_id)))
-        if new := [vars(request) for request in exported if request.custom_id not in known]:
-            connection.execute(insert(llm_requests), new)
+        known = set(connection.scalars(query.where(llm_requests.c.reason.is_distinct_from(VOID))))
+        store.upsert(llm_requests, (vars(request) for request in exported if request.custom_id not in known))
+
+
+def void(store: Store, question_id: str, keys: Collection[str]) -> None:
+    """Refuse later results for discovery, which can quote anyone, and for these items. They still count as spent."""
+    with store.write() as connection:
+        for row in connection.execute(select(llm_requests).filter_by(question_id=question_id)).all():
+            if row.run_id is None or any(key in keys for key in row.slip["keys"]):
+                slip = row.slip | {"keys": [""] * len(row.slip["keys"])}
+                update(store, replace(Exported(**row._asdict()), slip=slip, missed=(), reason=VOID))
 
 
 def get(store: Store, custom_id: str) -> Exported | None:

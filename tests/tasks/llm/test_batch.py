@@ -2,12 +2,13 @@
 
 import json
 import random
+from dataclasses import replace
 
 import polars as pl
 import pytest
 
 from consultflow.data.records import Question, Theme
-from consultflow.data.store import allowance, facts, themes, usage
+from consultflow.data.store import allowance, facts, mappings, responses, themes, usage
 from consultflow.data.workspace import Workspace
 from consultflow.errors import EndpointError, InputError, SettingsError
 from consultflow.models.llm import batch_file
@@ -15,11 +16,13 @@ from consultflow.tasks.batch_export import export_requests
 from consultflow.tasks.batch_import import import_results
 from consultflow.tasks.batch_submit import submit
 from consultflow.tasks.discovery import discover_question
+from consultflow.tasks.erasure import erase_respondent
 from consultflow.tasks.llm import reword
 from consultflow.tasks.mapping import map_question
 from tests.support.builders import add_themes, ingest
 from tests.support.endpoint import editing, error, replying
 from tests.support.llm import THEMES, changed, holding, mapped, prepared, right, table, texts
+from tests.support.operations import files_holding
 
 
 def exported(workspace, **options):
@@ -137,6 +140,56 @@ def test_results_for_themes_since_changed_are_not_shown(make, endpoint):
     add_themes(workspace, "q1", [Theme("FEES", "Something else")])
     assert take(workspace, results).outdated == ["q1"]
     assert set(table(workspace)["status"]) == {"failed"}
+
+
+@pytest.mark.parametrize(("fault", "times"), [(error(401), 3), (error(500), 3), (error(500), 1), (None, 0)])
+def test_an_unfinished_remapping_leaves_the_earlier_mapping_in_the_outputs(make, endpoint, fault, times):
+    workspace = make(texts(30))
+    map_question(workspace, "q1")
+    add_themes(workspace, "q1", [replace(THEMES[0], name="Fees too high"), *THEMES[1:]])
+    if fault:
+        endpoint.script(fault, times=times)
+    lines = endpoint.results(exported(workspace)).splitlines(keepends=True)
+    imported = take(workspace, "".join(lines if fault else lines[:1]))
+    assert (imported.mapped, imported.answered + imported.missed.total()) == ([], 30)
+    assert (mappings.current_run(workspace.store, "q1").theme_version, mapped(workspace)) == (1, right(30))
+    assert take(workspace, endpoint.results(exported(workspace))).mapped == ["q1"]
+    assert mappings.current_run(workspace.store, "q1").theme_version == 2
+    assert set(table(workspace)["status"]) == {"mapped"}
+
+
+def test_labels_requested_before_an_erasure_are_paid_for_and_not_kept(make, endpoint, tmp_path):
+    quoting = editing(lambda answers, _: answers[0]["themes"][0].update(description="The zeppelin hangar"))
+    endpoint.script(quoting, times=1)
+    workspace = make(["The buses never stop at the zeppelin hangar.", *texts(30)], None)
+    (late := tmp_path / "late.jsonl").write_text(endpoint.results(exported(workspace)))
+    assert "zeppelin" in late.read_text()
+    erase_respondent(workspace, "R1")
+    imported = import_results(workspace, [late])
+    assert (imported.answered, "erased" in "".join(imported.missed)) == (0, True)
+    assert usage.totals(workspace.store).calls == endpoint.count
+    rounds(workspace, endpoint)
+    assert (set(table(workspace)["status"]), files_holding(workspace.root, "zeppelin")) == ({"mapped"}, [])
+
+
+def test_an_erasure_costs_an_open_batch_only_the_request_that_held_them(make, endpoint):
+    endpoint.batch_status = "in_progress"
+    workspace = make(texts(30))
+    key = responses.load(workspace.store, "q1")["key"][29]
+    submit(workspace, wait=False)
+    erase_respondent(workspace, "R30")
+    endpoint.batch_status = "completed"
+    submit(workspace)
+    assert (mapped(workspace), endpoint.count, usage.totals(workspace.store).calls) == (right(29), 4, 4)
+    assert files_holding(workspace.root, key) == []
+
+
+def test_a_request_that_an_erasure_leaves_the_same_can_still_be_answered(make, endpoint):
+    workspace = make([*texts(30), "No comment"], None)
+    requests = exported(workspace)
+    erase_respondent(workspace, "R31")
+    assert exported(workspace) == requests
+    assert take(workspace, endpoint.results(requests)).answered
 
 
 def test_a_large_export_is_split_into_files(make, monkeypatch):
