@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from consultflow.data.records import MappingRun, Question
-from consultflow.data.store import coded, mappings
+from consultflow.data.records import MappingRun, Question, ThemeSet
+from consultflow.data.store import coded, mappings, responses, themes
 from consultflow.data.store.coded import Coded
 from consultflow.data.workspace import Workspace
 from consultflow.errors import InputError
@@ -94,19 +94,33 @@ def _named(workspace: Workspace, run_ids: Sequence[int]) -> list[tuple[_Choice, 
 
 
 def _last_two(workspace: Workspace) -> list[tuple[_Choice, _Choice]]:
-    """The current run against the latest other one that mapped enough to be more than a trial or an estimate."""
+    """The current run against the latest other one that was more than a trial or an estimate."""
     store, pairs = workspace.store, []
     for current in _current(workspace):
-        others = [run for run in mappings.runs(store, current.question.id) if run.id != current.run.id]
-        sizes = {run.id: len(mappings.finished_keys(store, run.id)) for run in others}
-        if whole := [run for run in others if sizes[run.id] > max(sizes.values()) / 2]:
-            pairs.append((_Choice(workspace, current.question, whole[-1]), current))
+        used = _versions_used(themes.history(store, current.question.id)[: current.run.theme_version])
+        answers = responses.answered(store, current.question.id)
+        for run in reversed(mappings.runs(store, current.question.id)):
+            if run.id == current.run.id or run.theme_version not in used:
+                continue
+            due, done = (
+                set(answers.filter(pl.col("received_at") <= run.started_at)["key"]),
+                mappings.finished_keys(store, run.id),
+            )
+            if done and len(due & done) >= len(due) / 2:
+                pairs.append((_Choice(workspace, current.question, run), current))
+                break
     if not pairs:
         raise InputError(
             "No question here has been mapped in two ways. Map again with another model or other themes, "
             "or name a second workspace with --with."
         )
     return pairs
+
+
+def _versions_used(history: Sequence[ThemeSet]) -> set[int]:
+    """After the first sign-off, a draft is never in force, so only a trial can have mapped against it."""
+    first = next((v.version for v in history if v.signed_off_by), len(history) + 1)
+    return {v.version for v in history if v.version < first or v.signed_off_by or v.origin == "given"}
 
 
 def _mapped(view: Coded) -> pl.DataFrame:

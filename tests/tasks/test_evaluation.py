@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from consultflow.data.records import Theme
-from consultflow.data.store import samples
+from consultflow.data.store import mappings, samples, themes
 from consultflow.data.workspace import Workspace
 from consultflow.errors import InputError, SettingsError
 from consultflow.evaluation.shares import theme_shares
@@ -158,6 +158,27 @@ def test_runs_in_two_workspaces_are_matched_by_their_responses(workspace, tmp_pa
     assert [pair["keys"] for pair in question["matched"]] == [["T1", "T2"], ["T2", "T1"]]
     assert [[theme["key"] for theme in question[change]] for change in ("vanished", "appeared")] == [["T3"], ["T3"]]
     assert (result["f1"], result["identical"], result["rank_max"]) == pytest.approx((0.8, 0.8, 0))
+
+
+def test_a_trial_is_never_taken_for_the_previous_run(workspace):
+    store = mapped(workspace, ["A"] * 10).store
+    themes.sign_off(store, "q1", 1, "Lead")
+    for _ in range(2):
+        shown = mappings.current_run(store, "q1")
+        add_themes(workspace, "q1", "AC")
+        add_mappings(workspace, "q1", ["C"] * 10)
+        mappings.make_current(store, shown, shown.theme_version)
+        if shown.theme_version == 1:
+            themes.sign_off(store, "q1", add_themes(workspace, "q1", "AD").version, "Lead")
+            add_mappings(workspace, "q1", ["D"] * 10)
+    assert [run["theme_version"] for run in compare(workspace)[0]["questions"]["q1"]["runs"]] == [1, 3]
+
+
+def test_a_run_on_a_small_sample_is_not_compared_even_if_there_is_no_other(workspace):
+    mapped(workspace, ["A"] + [None] * 9)
+    add_mappings(workspace, "q1", ["A"] * 10)
+    with pytest.raises(InputError, match="mapped in two ways"):
+        compare(workspace)
 
 
 def test_runs_in_one_workspace_keep_their_keys(workspace):
