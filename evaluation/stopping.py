@@ -29,6 +29,8 @@ class Progress:
     """Responses with a random review."""
     needed: int
     """How many more to review."""
+    again: int
+    """How many of those must be responses reviewed before a theme was added or split, as too few others are left."""
     margin: float
     """The margin aimed at."""
     settled_keys: tuple[str, ...]
@@ -57,7 +59,8 @@ def progress_of(labels: Labels, settings: EvaluationSettings) -> Progress:
     ranges = rank_ranges(labels, settings.count_reserved)
     return Progress(
         reviewed=reviewed,
-        needed=min(needed, base - reviewed),
+        needed=needed,
+        again=max(needed - (base - reviewed), 0),
         margin=settings.margin,
         settled_keys=tuple(key for key, (best, worst) in ranges.items() if best == worst),
         provisional=provisional,

@@ -16,7 +16,7 @@ from consultflow.errors import InputError
 from consultflow.evaluation.answers import random_reviews
 from consultflow.evaluation.stopping import review_progress
 from consultflow.tasks.evaluation import open_questions
-from consultflow.tasks.sampling import draw_sample
+from consultflow.tasks.sampling import draw_again, draw_sample
 
 _DEFAULT_SIZE = 100
 _RESERVED_HELP = {OTHER: "Makes a point that no theme covers.", NO_REASON: "Gives no substantive answer."}
@@ -24,7 +24,8 @@ _INSTRUCTIONS = (
     "Read each response, and write its theme keys in the themes column, separated by semicolons: T01; T04",
     f"Write {SAME} to accept the suggested themes, where they are shown, and - for no theme.",
     "A row whose themes cell is empty is not reviewed. Work from the top and skip nothing, so the sample stays random.",
-    "Put your name in the reviewer column. Leave the other columns as they are, apart from note.",
+    "Put your name in the reviewer column; a row that has a name is for that person. "
+    "Leave the other columns as they are, apart from note.",
 )
 
 
@@ -56,6 +57,8 @@ def export_sheet(
             rows = _wanted(store, view, ids, phase, name)
             holds.append((view.question.id, view.theme_set.version, dict(rows.select("respondent_id", "key").rows())))
             sheets.append(_cells(view, view.theme_set.version, rows))
+            if phase == "single":
+                sheets.append(_cells(view, view.theme_set.version, _wanted_again(workspace, view, name)))
             described = [(t.key, t.name, t.description) for t in view.theme_set.themes]
             described += [(key, name, _RESERVED_HELP[key]) for key, name in RESERVED.items()]
             status = "signed off" if view.theme_set.signed_off_by else DRAFT_NOTICE
@@ -113,6 +116,13 @@ def _wanted(store: Store, view: Coded, ids: list[str], phase: Phase, reviewer: s
         .filter(~pl.col("key").is_in(list(met)))
         .with_columns(reviewer=pl.lit(reviewer or None, pl.String), phase=pl.lit(phase))
     )
+
+
+def _wanted_again(workspace: Workspace, view: Coded, reviewer: str) -> pl.DataFrame:
+    """The same for reviews that must be redone under newer themes. Each keeps its reviewer and its phase."""
+    again = draw_again(workspace, view, review_progress(view, workspace.settings.evaluation).again)
+    theirs = again.filter(reviewer=reviewer) if reviewer else again
+    return theirs.join(view.table, on="respondent_id", maintain_order="left")
 
 
 def _cells(view: Coded, version: int, rows: pl.DataFrame) -> pl.DataFrame:

@@ -32,6 +32,18 @@ def draw_sample(workspace: Workspace, question_id: str, phase: str, size: int) -
     return samples.extend(store, question_id, phase, candidates, size)
 
 
+def draw_again(workspace: Workspace, view: Coded, size: int) -> pl.DataFrame:
+    """A random `size` of the scored reviews that some theme is newer than: `respondent_id`, `reviewer` and `phase`.
+
+    A response is scored against its first reviewer, so only a new review by that person can bring it up to date.
+    """
+    first = random_reviews(view.reviews).unique("respondent_id", keep="first", maintain_order=True)
+    first = first.join(view.table.filter(status="mapped"), on="respondent_id", how="semi")
+    stale = first.filter(pl.col("unseen").list.len() > 0).select("respondent_id", "reviewer", "phase")
+    lot = [digest(workspace.settings.seed, view.question.id, i) for i in stale["respondent_id"]]
+    return stale.sort(pl.Series(lot, dtype=pl.String)).head(size)
+
+
 def cut_off(workspace: Workspace, view: Coded) -> datetime | None:
     """The moment after which a response is late: `dip_after`, or else when the themes were made."""
     if after := workspace.settings.evaluation.dip_after:

@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, and_, delete, exists, false, func, insert,
 
 from consultflow.data.records import Phase
 from consultflow.data.store.database import Store
+from consultflow.data.store.samples import blanked
 from consultflow.data.store.tables.core import respondents, responses, reviews
 from consultflow.data.store.tables.evaluation import samples
 from consultflow.data.store.tables.web import queue_items as items
@@ -56,7 +57,7 @@ def reviewers_so_far(phase: Phase) -> ColumnElement[int]:
 
 
 def recount(store: Store, question_id: str) -> None:
-    """Catch up with samples drawn, reviews imported, and answers changed or withdrawn outside the web app."""
+    """Catch up with samples drawn, reviews imported, and answers changed, blanked or withdrawn outside the web app."""
     columns = ["question_id", "phase", "respondent_id", "position"]
     same = and_(about_item(samples), samples.c.phase == items.c.phase)
     drawn = select(*(samples.c[name] for name in columns), false()).where(samples.c.question_id == question_id)
@@ -68,7 +69,10 @@ def recount(store: Store, question_id: str) -> None:
         # A doubtful item shows the engine's answer, so it gives way if it is later drawn for a sample.
         since_drawn = and_(items.c.phase == "doubtful", ~items.c.finished, exists().where(about_item(samples)))
         connection.execute(delete(items).where(here, withdrawn | undrawn | since_drawn))
-        for phase in (*RANDOM, "doubtful", "settled"):
+        phases: tuple[Phase, ...] = (*RANDOM, "doubtful", "settled")
+        for respondent_id in blanked(store, question_id, items, *phases):
+            connection.execute(delete(items).where(here, items.c.respondent_id == respondent_id))
+        for phase in phases:
             finished = reviewers_so_far(phase) >= seats(phase)
             stale = update(items).where(here, items.c.phase == phase, items.c.finished != finished)
             connection.execute(stale.values(finished=finished))
@@ -79,12 +83,6 @@ def lengths(store: Store, question_id: str) -> dict[str, Length]:
     with store.read() as connection:
         rows = connection.execute(query.where(items.c.question_id == question_id).group_by(items.c.phase))
         return {phase: Length(total, finished) for phase, total, finished in rows}
-
-
-def sample_size(store: Store, question_id: str, phase: Phase) -> int:
-    query = select(func.count()).select_from(samples).filter_by(question_id=question_id, phase=phase)
-    with store.read() as connection:
-        return connection.scalar(query) or 0
 
 
 def members(store: Store, question_id: str, phases: Iterable[Phase]) -> set[str]:

@@ -2,23 +2,40 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import delete, func, select
+import polars as pl
+from sqlalchemy import Table, and_, delete, exists, func, select
 
+from consultflow.data.blanks import is_blank
 from consultflow.data.store.database import Store
-from consultflow.data.store.tables.core import respondents
+from consultflow.data.store.tables.core import mapping_runs, mappings, respondents, responses
 from consultflow.data.store.tables.evaluation import samples
 
 
 def queue(store: Store, question_id: str, phase: str) -> list[str]:
-    """Respondent ids in the order to review them, without any that have been withdrawn since."""
+    """Respondent ids in the order to review them, without any that have been withdrawn or blanked since."""
     query = (
         select(samples.c.respondent_id)
         .join_from(samples, respondents, samples.c.respondent_id == respondents.c.id)
         .where(samples.c.question_id == question_id, samples.c.phase == phase, ~respondents.c.withdrawn)
         .order_by(samples.c.position)
     )
+    gone = blanked(store, question_id, samples, phase)
     with store.read() as connection:
-        return list(connection.scalars(query))
+        return [i for i in connection.scalars(query) if i not in gone]
+
+
+def blanked(store: Store, question_id: str, queued: Table, *phases: str) -> set[str]:
+    """Those in a table of queues whose answer is now blank. Blanks are never mapped, so few texts need reading."""
+    run = select(mapping_runs.c.id).filter_by(question_id=question_id, current=True).scalar_subquery()
+    same = and_(responses.c.question_id == queued.c.question_id, responses.c.respondent_id == queued.c.respondent_id)
+    query = (
+        select(queued.c.respondent_id, responses.c.text)
+        .join_from(queued, responses, same)
+        .where(queued.c.question_id == question_id, queued.c.phase.in_(phases))
+        .where(~exists().where(mappings.c.run_id == run, mappings.c.key == responses.c.key))
+    )
+    unmapped = store.frame(query, {"respondent_id": pl.String, "text": pl.String})
+    return set(unmapped.filter(is_blank(pl.col("text")))["respondent_id"])
 
 
 def phases(store: Store, question_id: str) -> dict[str, str]:

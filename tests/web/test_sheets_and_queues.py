@@ -5,13 +5,14 @@ import csv
 import pytest
 from sqlalchemy import update
 
-from consultflow.data.records import Review, now
-from consultflow.data.store import reviews
+from consultflow.data.records import Review, Theme, now
+from consultflow.data.store import reviews, samples
 from consultflow.data.store.tables import web
+from consultflow.tasks.evaluation import evaluate_workspace
 from consultflow.tasks.review_import import import_reviews
 from consultflow.tasks.review_sheets import export_sheet
-from tests.support.builders import add_mappings, ingest
-from tests.support.web import ANSWERS, response_on, words
+from tests.support.builders import add_mappings, add_themes, ingest
+from tests.support.web import ANSWERS, SHORTLIST, field, response_on, words
 
 A, B = "Reviewer A", "Reviewer B"
 PAGE = "/questions/q1/review"
@@ -122,3 +123,51 @@ def test_two_single_reviews_that_differ_are_settled(team, export, hand_in):
     assert "1 waiting" in words(team.lead.get(PAGE))
     page = words(team.lead.take("settled"))
     assert f"{A} chose 1 Cheaper fares" in page and f"{B} chose 2 Late buses" in page
+
+
+@pytest.mark.parametrize("blank", [None, "Not Answered"])
+def test_blanked_and_withdrawn_answers_leave_a_queue_and_are_not_made_up_for(any_team, blank):
+    team = any_team
+    team.queue("single", 4)
+    blanked, withdrawn, *_ = samples.queue(team.store, "q1", "single")
+    texts = {f"R{n}": text for n, (text, _) in enumerate(ANSWERS, 1)} | {blanked: blank}
+    del texts[withdrawn]
+    ingest(team.workspace, ids=list(texts), q1=list(texts.values()))
+    page = team.lead.get(PAGE)
+    assert "2 waiting 0 of 2 done" in words(page)
+    assert "0 of 4 done" in words(team.lead.post(f"{PAGE}/single/grow", size=field(page, "size"), more=2))
+    assert len(drain(team.lead, "single")) == 4
+
+
+def split_fares(team):
+    parts = [Theme(key, f"Part {key}", origin="split", sources=("T01",)) for key in ("T04", "T05")]
+    add_themes(team.workspace, "q1", [*parts, *SHORTLIST[1:]])
+    add_mappings(team.workspace, "q1", ["T04"] * 8 + [None])
+
+
+def test_the_settle_page_names_a_choice_that_has_since_been_split(team):
+    team.queue("double", 1)
+    drain(team.join(A), "double")
+    split_fares(team)
+    drain(team.join(B), "double", "T05")
+    team.lead.get(PAGE)
+    page = words(team.lead.take("settled"))
+    assert f"{A} chose, before the themes changed Cheaper fares {B} chose 2 Part T05" in page
+
+
+def test_a_split_after_a_full_review_asks_for_reviews_again_and_they_correct_the_parts(team, export, hand_in):
+    team.queue("blind", 3)
+    team.queue("single", 5)
+    drain(team.join(A), "blind")
+    drain(team.join(B), "single")
+    split_fares(team)
+    page = words(team.lead.get(PAGE))
+    assert "8 responses must be reviewed again" in page and "Enough" not in page
+    assert len(export(team, reviewer=A)) == 3
+    rows = export(team)
+    assert {(r["reviewer"], r["phase"], r["suggested"]) for r in rows} == {(A, "blind", ""), (B, "single", "T04")}
+    hand_in(team, rows, "T05")
+    assert "Enough responses have been reviewed" in words(team.lead.get(PAGE))
+    shares = evaluate_workspace(team.workspace)["questions"]["q1"]["shares"]
+    assert (shares["T04"]["corrected"], shares["T05"]["corrected"]) == (0, 1)
+    assert export(team) == []

@@ -72,7 +72,7 @@ def grow(visit: Lead, question_id: str, phase: str) -> Response:
         return _queues_page(visit, question_id, "Enter how many responses to add, such as 50.", phase)
     seen = visit.number("size")
     grow_queue(site.workspace, site.frames.coded(question), queue.phase, seen + more)
-    size = _size(visit, question_id, queue.phase)
+    size = queues.lengths(site.store, question_id).get(queue.phase, Length()).total
     if size > seen:
         visit.record("Added to a queue", f"{queue.name}: {size:,} in all", question_id=question_id)
         if queue.phase != "blind":
@@ -96,13 +96,6 @@ def _queue(visit: Visit, phase: str) -> Queue:
     return QUEUES[phase]
 
 
-def _size(visit: Visit, question_id: str, phase: Phase) -> int:
-    store = visit.site.store
-    if phase in queues.RANDOM:
-        return queues.sample_size(store, question_id, phase)
-    return len(queues.members(store, question_id, [phase]))
-
-
 def _queues_page(visit: Visit, question_id: str, error: str | None = None, faulty: str = "") -> Response:
     site, question, leading = visit.site, visit.question(question_id), visit.person.role == "lead"
     standing = site.standing(question)
@@ -116,7 +109,7 @@ def _queues_page(visit: Visit, question_id: str, error: str | None = None, fault
     lengths = {phase: found.get(phase, Length()) for phase in QUEUES}
     progress = site.progress(question) if standing.mapped else None
     queued = sum(lengths[phase].left for phase in queues.RANDOM)
-    usual = {"single": max(progress.needed - queued, 0) or 50 if progress else 50}
+    usual = {"single": max(progress.needed - progress.again - queued, 0) or 50 if progress else 50}
     return visit.page(
         "queues.html",
         400 if error else 200,
@@ -125,7 +118,6 @@ def _queues_page(visit: Visit, question_id: str, error: str | None = None, fault
         progress=progress,
         queues=[q for q in QUEUES.values() if leading or (q.phase != "settled" and lengths[q.phase].total)],
         lengths=lengths,
-        sizes={q.phase: _size(visit, question_id, q.phase) for q in QUEUES.values() if leading},
         usual=usual | {"dip": site.workspace.settings.evaluation.dip_size},
         skipped=leases.skipped(site.store, question_id, visit.person.name),
         on_sheets=sheet_holds.count(site.store, question_id),

@@ -100,5 +100,17 @@ def _highlighted(visit: Visit, lease: Lease, item: Item, theme_set: ThemeSet) ->
 
 
 def _opinions(visit: Visit, lease: Lease) -> list[dict[str, Any]]:
-    given = reviews.load(visit.site.store, lease.question_id, lease.theme_version, [lease.respondent_id])
-    return random_reviews(given).select("reviewer", "themes", "note", "simulated").to_dicts()
+    """`earlier` names a reviewer's own choices, where today's themes would misstate them."""
+    store = visit.site.store
+
+    def under(version: int) -> dict[str, dict[str, Any]]:
+        given = random_reviews(reviews.load(store, lease.question_id, version, [lease.respondent_id]))
+        return {row["reviewer"]: row for row in given.to_dicts()}
+
+    opinions = under(lease.theme_version)
+    for reviewer, opinion in opinions.items():
+        if (version := opinion["theme_version"]) != lease.theme_version:
+            chosen, names = under(version)[reviewer]["themes"], themes.get(store, lease.question_id, version).names
+            if set(chosen) != set(opinion["themes"]):
+                opinion["earlier"] = [name for key, name in names.items() if key in chosen]
+    return [{"earlier": None} | opinion for opinion in opinions.values()]
