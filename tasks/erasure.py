@@ -47,7 +47,8 @@ def erase_respondent(workspace: Workspace, respondent_id: str) -> Erased:
         require_known(workspace, respondent_id)
         answers = erasure.answers_of(store, respondent_id)
         others = erasure.written_by_others(store, respondent_id)
-        traces = Traces.of([answer.text for answer in answers], others, _discovered_names(workspace, answers))
+        typed = [option for _, option in erasure.own_options(store, respondent_id)]
+        traces = Traces.of([*(a.text for a in answers), *typed], others, _discovered_names(workspace, answers))
         # Files go first: once the store has forgotten the words, they cannot be looked for.
         try:
             _clear_caches(workspace, answers)

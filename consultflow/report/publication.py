@@ -18,6 +18,8 @@ from consultflow.report.wording import barred_wording, common_words
 
 _LISTED_OPTIONS = 12
 """A question with more answers than this probably let people write their own, so rare ones are not named."""
+_TYPED = re.compile(r"other\b[^:]*:\s*\S", re.IGNORECASE)
+"""So did a question with an answer such as "Other: lighthouse keeper", however few it has."""
 
 Cleaner = Callable[[str], str]
 
@@ -35,7 +37,7 @@ def publish_choice(choice: Choice, minimum: int, clean: Cleaner) -> Choice:
     hidden = sorted(label for label, count in safe.counts.items() if count.everyone is None)
     counts = {label: count for label, count in safe.counts.items() if label not in hidden}
     masked = [label for label in safe.counts if clean(label) != label]
-    if len(safe.counts) > _LISTED_OPTIONS or masked:
+    if len(safe.counts) > _LISTED_OPTIONS or masked or any(map(_TYPED.match, hidden)):
         counts = {label: count for label, count in counts.items() if label not in masked}
         hidden = ["Answers not listed"] if len(counts) < len(safe.counts) else []
     counts |= dict.fromkeys(hidden, Count(None, None))

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 import polars as pl
@@ -12,7 +12,7 @@ from sqlalchemy import select, update
 
 from consultflow.data.readers.choices import fold
 from consultflow.data.records import Consultation, Question, content_key, now, plain_form
-from consultflow.data.store import erasure, facts, questions, themes
+from consultflow.data.store import erasure, facts, questions, row_numbers, themes
 from consultflow.data.store.database import Store
 from consultflow.data.store.tables import core
 from consultflow.data.store.tables.operations import superseded
@@ -36,8 +36,8 @@ class Intake:
 def save(store: Store, consultation: Consultation, max_changed: float = 1) -> Intake:
     """Store the export whole or not at all. Respondents missing from it are marked withdrawn, never deleted."""
     with store.write() as connection:
-        consultation = _matched(store, consultation)
-        table = _without_erased(store, consultation)
+        consultation = _without_erased(store, _matched(store, consultation))
+        table = consultation.table
         facts.put(store, "title", consultation.title)
         facts.put(store, "id_column", consultation.id_column)
         facts.put(store, "ingested_at", now().isoformat())
@@ -63,7 +63,7 @@ def save(store: Store, consultation: Consultation, max_changed: float = 1) -> In
 
 def check(store: Store, consultation: Consultation, max_withdrawn: float = 1) -> None:
     """Refuse another consultation's file, or one that lacks more than this share of the respondents."""
-    _matched(store, consultation)
+    consultation = _without_erased(store, _matched(store, consultation))
     with store.read() as connection:
         current = set(connection.scalars(select(core.respondents.c.id).filter_by(withdrawn=False)))
     missing = len(current - set(consultation.table["respondent_id"]))
@@ -80,14 +80,25 @@ def other_ids(store: Store, consultation: Consultation) -> dict[str, str]:
     return {read.id: kept.id for read, kept in pairs if read.kind == "free_text" and read.id != kept.id}
 
 
-def _without_erased(store: Store, consultation: Consultation) -> pl.DataFrame:
+def _without_erased(store: Store, consultation: Consultation) -> Consultation:
+    """Without their rows, and without the options that only they gave, which they may have typed."""
     with store.read() as connection:
         erased = set(connection.scalars(select(core.erasures.c.id_digest)))
     if not erased:
-        return consultation.table
+        return consultation
+    consultation = row_numbers.past_erased(store, consultation)
     free_text = [question.id for question in consultation.questions if question.kind == "free_text"]
     rows = consultation.table.select("respondent_id", *free_text).iter_rows()
-    return consultation.table.filter(pl.Series([erasure.mark(i, texts) not in erased for i, *texts in rows]))
+    gone = pl.Series([erasure.mark(i, texts) in erased for i, *texts in rows], dtype=pl.Boolean)
+    theirs, kept = consultation.table.filter(gone), consultation.table.filter(~gone)
+
+    def trimmed(question: Question) -> Question:
+        if question.kind == "free_text":
+            return question
+        own = set(chain(*theirs[question.id].to_list())) - set(chain(*kept[question.id].to_list()))
+        return replace(question, options=tuple(option for option in question.options if option not in own))
+
+    return replace(consultation, questions=tuple(map(trimmed, consultation.questions)), table=kept)
 
 
 def _save_respondents(store: Store, table: pl.DataFrame, choice_ids: list[str]) -> None:

@@ -137,6 +137,71 @@ def test_whoever_inherits_an_erased_row_number_is_still_heard(workspace):
     assert responses.answered(workspace.store, "q1")["text"].to_list() == [OTHERS[0]]
 
 
+def numbered(workspace, texts):
+    return ingest(workspace, ids=[f"row-{n + 1}" for n in range(len(texts))], q1=list(texts))
+
+
+@pytest.mark.parametrize(
+    ("first", "erased", "later", "numbers"),
+    [
+        ("abcde", [2], "acdef", [1, 3, 4, 5, 6]),
+        ("abcde", [2], "abcdef", [1, 3, 4, 5, 6]),
+        ("abbde", [2], "abde", [1, 3, 4, 5]),
+        ("abbde", [2], "abbde", [1, 3, 4, 5]),
+        ("abcde", [2, 3], "acde", [1, 4, 5]),
+        ("abcde", [2, 3], "abde", [1, 4, 5]),
+        ("abcde", [1, 3, 5], "bdf", [2, 4, 6]),
+        ("abcde", [2], "a-cde", [1, 2, 3, 4, 5]),
+    ],
+)
+def test_everyone_keeps_their_row_number_whatever_becomes_of_an_erased_row(workspace, first, erased, later, numbers):
+    numbered(workspace, first)
+    for number in erased:
+        erase_respondent(workspace, f"row-{number}")
+    for _ in range(2):
+        counts = numbered(workspace, later)
+        assert (counts.changed, counts.withdrawn) == (0, 0)
+        assert responses.load(workspace.store, "q1")["respondent_id"].to_list() == [f"row-{n}" for n in numbers]
+
+
+@pytest.mark.parametrize("place", [1, 3], ids=["earlier wording of another row", "withdrawn last row"])
+def test_words_left_behind_by_moved_rows_are_erased(any_workspace, place):
+    texts = [*OTHERS[:place], THEIRS, *OTHERS[place:]]
+    numbered(any_workspace, texts)
+    add_themes(any_workspace, "q1", [Theme("A", "Views", f"“{THEIRS}”")])
+    numbered(any_workspace, texts[1:])
+    erase_respondent(any_workspace, f"row-{place}")
+    assert ("zeppelin" in every_row(any_workspace), files_holding(any_workspace.root, "zeppelin")) == (False, [])
+    assert set(OTHERS[1:]) <= set(responses.load(any_workspace.store, "q1")["text"])
+
+
+def test_an_option_that_they_typed_goes_and_no_export_brings_it_back(any_workspace):
+    typed = "Other: keeper of the zeppelin hangar"
+    columns = {"c1": [["Bus", "Marmoset cart"], "Bus", "Car", "Car"], "d1": [typed, *["Resident"] * 3]}
+    ingest(any_workspace, ids=IDS, q1=["Fine", *OTHERS], d2=["Greengage farm", *["Town"] * 3], **columns)
+    ingest(any_workspace, ids=IDS, q1=["Fine", *OTHERS], **columns)
+    add_themes(any_workspace, "q1", [Theme("A", "Views", f"They chose “{typed}”.")])
+    add_mappings(any_workspace, "q1", ["A"] * 4)
+    write_outputs(any_workspace), write_analyst_workbook(any_workspace), publish(any_workspace)
+    erase_respondent(any_workspace, WHO)
+    for _ in range(2):
+        assert files_holding(any_workspace.root, "zeppelin", "Marmoset", "Greengage") == []
+        assert not any(secret.lower() in every_row(any_workspace) for secret in SECRETS)
+        assert [q.options for q in questions.load(any_workspace.store)] == [(), ("Bus", "Car"), ("Resident",)]
+        ingest(any_workspace, ids=IDS, q1=["Fine", *OTHERS], **columns)
+
+
+def test_erasure_does_not_make_the_publication_name_anyones_typed_answer(workspace):
+    groups = ["Other: zeppelin pilot", "Other: marmoset keeper", *(f"Group {n % 11}" for n in range(132))]
+    ingest(workspace, q1=["Fine"] * len(groups), d1=groups)
+    add_themes(workspace, "q1", "A")
+    add_mappings(workspace, "q1", ["A"] * len(groups))
+    publish(workspace)
+    erase_respondent(workspace, "R1")
+    assert files_holding(workspace.output / "publication", "zeppelin", "marmoset") == []
+    assert files_holding(workspace.output / "publication", "Answers not listed")
+
+
 def test_a_users_own_file_is_named_and_left_alone(workspace, cli):
     load_export(workspace)
     (export := workspace.root / "export.csv").write_text(f"id,answer\n7,{THEIRS}\n", encoding="utf-16")
