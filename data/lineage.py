@@ -10,9 +10,11 @@ from consultflow.data.records import NO_REASON, OTHER, ThemeSet
 class Carried:
     themes: tuple[str, ...]
     unseen: tuple[str, ...]
-    """Keys that the reviewer was not offered. Statistics count them neither way."""
+    """Keys that statistics count neither way. They follow from the two versions alone, never from the verdict."""
     undecided: tuple[str, ...]
     """The unseen keys that the review does not rule out. The engine's answer stands for these."""
+    added: tuple[str, ...]
+    """The unseen keys on new ground. Any of them may cover a point that the review has as OTHER."""
 
 
 @dataclass(frozen=True)
@@ -25,24 +27,23 @@ class Lineage:
     """The other target keys, each with the offered keys it lies within, or None when it is new ground."""
     partial: dict[str, frozenset[str]]
     """Offered keys that were merged into an unseen theme, and so imply it."""
+    dropped: bool
+    """Whether some offered key has no descendant."""
 
     def carry(self, themes: Iterable[str]) -> Carried:
         chosen = set(themes)
         kept = [key for key, sources in (self.same | self.partial).items() if sources & chosen]
         undecided = [k for k, within in self.unseen.items() if k not in kept and (within is None or within & chosen)]
-        unseen = list(self.unseen)
         if NO_REASON in chosen:
             kept.append(NO_REASON)
             undecided.clear()
         survives = kept or any(within and within & chosen for within in self.unseen.values())
         if OTHER in chosen or (chosen and not survives):
-            # A point that no theme covered may be covered by a theme added since.
-            if None in self.unseen.values():
-                undecided.append(OTHER)
-                unseen.append(OTHER)
-            else:
-                kept.append(OTHER)
-        return Carried(tuple(kept), tuple(unseen), tuple(undecided))
+            kept.append(OTHER)
+        added = tuple(key for key, within in self.unseen.items() if within is None)
+        # A dropped theme's responses may belong to an added one or to none, so no rate of OTHER can be told.
+        unseen = (*self.unseen, OTHER) if added and self.dropped else tuple(self.unseen)
+        return Carried(tuple(kept), unseen, tuple(undecided), added)
 
 
 def lineage(history: Sequence[ThemeSet], offered_version: int, target_version: int) -> Lineage:
@@ -71,7 +72,8 @@ def lineage(history: Sequence[ThemeSet], offered_version: int, target_version: i
     traced = {key: trace(key, frozenset()) for key in versions[target_version].keys}
     same = {key: implying for key, (implying, within) in traced.items() if implying == within}
     unseen = {key: within for key, (_, within) in traced.items() if key not in same}
-    return Lineage(same, unseen, {key: traced[key][0] for key in unseen})
+    inherited = _union(keys for both in traced.values() for keys in both)
+    return Lineage(same, unseen, {key: traced[key][0] for key in unseen}, bool(offered - inherited))
 
 
 def _union(sets: Iterable[frozenset[str] | None]) -> frozenset[str]:

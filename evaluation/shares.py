@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 from scipy.special import betaincinv
 
+from consultflow.data.records import OTHER
 from consultflow.evaluation.answers import answers_of, keys_of
 from consultflow.evaluation.labels import Labels, Numbers, labels_of
 from consultflow.evaluation.strata import Strata, stratify
@@ -116,6 +117,12 @@ def obstacles(cells: Cells) -> list[str | None]:
     return [obstacle(column) for column in range(len(base))]
 
 
+def outdated_other(labels: Labels) -> int:
+    """How many reviews count as OTHER although their reviewer was not offered every theme."""
+    other = np.array([key == OTHER for key in labels.keys])
+    return int(((labels.first & labels.seen & other).any(axis=1) & ~labels.seen.all(axis=1)).sum())
+
+
 def _caveat(labels: Labels, strata: Strata, cells: Cells) -> str | None:
     caveats = []
     if labels.reviewed["simulated"].any():
@@ -124,6 +131,8 @@ def _caveat(labels: Labels, strata: Strata, cells: Cells) -> str | None:
         caveats.append("every row is reviewed, so these describe the table's rows alone, with no sampling error")
     if strata.borrowed:
         caveats.append(f"assumes that the model errs as usual on {strata.borrowed:,} responses that no sample reached")
+    if older := outdated_other(labels):
+        caveats.append(f"OTHER may be overstated, as {older:,} of its reviews were made without the newer themes")
     if _looks_picked(cells):
         caveats.append("the reviewed responses differ from the rest by more than chance, so may not be a random sample")
     return "; ".join(caveats) or None

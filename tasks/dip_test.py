@@ -15,6 +15,7 @@ from consultflow.evaluation.drift import MIN_RESPONSES, embedding_drift, share_d
 from consultflow.evaluation.figures import Figures, Undefined, plain
 from consultflow.evaluation.labels import matrix
 from consultflow.evaluation.scores import response_scores
+from consultflow.evaluation.shares import outdated_other
 from consultflow.models.embedding import Embedder, unit
 from consultflow.models.text import is_non_answer, split_points
 from consultflow.tasks.engines import embedder_for
@@ -28,10 +29,12 @@ def run_dip_test(workspace: Workspace, embedder: Embedder | None = None) -> Figu
     """Safe to repeat: the verdict follows the reviews as they come in."""
     settings = workspace.settings.evaluation
     bootstrap = Bootstrap(settings.resamples, workspace.settings.seed)
-    each, scores = {}, []
+    each, scores, outdated = {}, [], 0
     for question in open_questions(workspace):
         view = coded.load(workspace.store, question)
-        rows = response_scores(question_labels(workspace, view), question.id, count_reserved=settings.count_reserved)
+        labels = question_labels(workspace, view)
+        outdated += outdated_other(labels)
+        rows = response_scores(labels, question.id, count_reserved=settings.count_reserved)
         scores.append(rows)
         arrivals = _arrivals(workspace, view, embedder or embedder_for(workspace, question.id))
         each[question.id] = dip_test(rows, settings.dip_margin, bootstrap) | arrivals
@@ -39,7 +42,13 @@ def run_dip_test(workspace: Workspace, embedder: Embedder | None = None) -> Figu
     totals = {name: sum(question[name] for question in each.values()) for name in ("late", "to_review", "unmapped")}
     overall = overall_dip_test(pooled, each, settings.dip_margin, bootstrap) | totals
     warning = any(question["warnings"] for question in each.values())
-    about = {"simulated": pooled["simulated"].any(), "warning": warning, "notes": _notes(workspace, each, overall)}
+    notes = _notes(workspace, each, overall)
+    if outdated:
+        notes.append(
+            f"{outdated:,} reviews that say OTHER were made without the newer themes, which may cover them. They count "
+            "as OTHER until their reviewers review them again."
+        )
+    about = {"simulated": pooled["simulated"].any(), "warning": warning, "notes": notes}
     return dict(plain(overall | about | {"questions": each}))
 
 

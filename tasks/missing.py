@@ -26,10 +26,14 @@ class Missing:
 
 
 def missing_themes(workspace: Workspace, coded: Coded) -> Missing:
-    """Group what the engine or any reviewer marked OTHER, unless a reviewer has since found it a theme."""
+    """Group what the engine or any reviewer marked OTHER, unless the response now has a theme added since."""
     question_id = coded.question.id
     history = themes.history(workspace.store, question_id)
-    said_other = coded.reviews.filter(pl.col("themes").list.contains(OTHER))
+    reviews = coded.reviews.join(
+        coded.table.select("respondent_id", "final"), on="respondent_id", maintain_order="left"
+    )
+    uncovered = pl.col("final").list.set_intersection("added").list.len() == 0
+    said_other = reviews.filter(pl.col("themes").list.contains(OTHER), uncovered)
     notes = said_other.group_by("respondent_id").agg(notes=pl.col("note").filter(pl.col("note") != ""))
     marked = (
         coded.table.join(notes, on="respondent_id", how="left", maintain_order="left")

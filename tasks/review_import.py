@@ -8,13 +8,14 @@ from pathlib import Path
 from consultflow.data.readers.reviews import PHASE_HINT, SheetRow, phase_of, read_reviews, seconds_of
 from consultflow.data.readers.theme_lists import SAME, known_keys, quoted, refuse
 from consultflow.data.records import Phase, Question, Review, ThemeSet, now, plain_form
-from consultflow.data.store import mappings, responses, reviews, samples, themes
+from consultflow.data.store import mappings, people, responses, reviews, samples, themes
 from consultflow.data.store.database import Store
 from consultflow.data.store.people import SETTLING
 from consultflow.data.workspace import Workspace
 from consultflow.errors import InputError
 from consultflow.evaluation.answers import RANDOM_PHASES
 from consultflow.tasks.evaluation import open_questions
+from consultflow.tasks.repeat_imports import EarlierImports
 from consultflow.tasks.review_sheets import reference
 
 
@@ -53,8 +54,9 @@ def import_reviews(
     rows = read_reviews(path)
     asked = {name.casefold(): q for q in open_questions(workspace) for name in (q.text.strip(), q.id)}
     known: dict[str, _Known] = {}
-    batch: dict[tuple[str, str, str], tuple[SheetRow, Review]] = {}
-    spellings = {_person(name): name for name in reviews.reviewers(workspace.store)}
+    named: list[tuple[SheetRow, Review]] = []
+    invited = [person.name + ending for person in people.everyone(workspace.store) for ending in ("", SETTLING)]
+    spellings = {_person(name): name for name in (*invited, *reviews.reviewers(workspace.store))}
     problems = []
     for row in (row for row in rows if row.themes):
         try:
@@ -64,14 +66,27 @@ def import_reviews(
                 raise _Refused(f"there is no question {quoted(row.question_id or '')}; use one of {ids}")
             if question.id not in known:
                 known[question.id] = _load(workspace.store, question)
-            review = _review(row, known[question.id], reviewer, targeted)
-            review = replace(review, reviewer=spellings.setdefault(_person(review.reviewer), review.reviewer))
-            first_row, first = batch.setdefault((question.id, review.respondent_id, review.reviewer), (row, review))
+            review = _heading(row, known[question.id], reviewer, targeted)
+            name = spellings.setdefault(_person(review.reviewer), review.reviewer)
+            named.append((row, replace(review, reviewer=name)))
+        except _Refused as problem:
+            problems.append((row.row, str(problem)))
+
+    earlier = {
+        i: EarlierImports(workspace.store, i, {(r.respondent_id, r.reviewer) for _, r in named if r.question_id == i})
+        for i in known
+    }
+    batch: dict[tuple[str, str, str], tuple[SheetRow, Review]] = {}
+    for row, heading in _with_earlier_versions(named, known, earlier):
+        try:
+            review = _with_themes(row, heading, known[heading.question_id])
+            which = review.question_id, review.respondent_id, review.reviewer
+            first_row, first = batch.setdefault(which, (row, review))
             if set(first.themes) != set(review.themes):
                 raise _Refused(f"row {first_row.row} gives this reviewer's other themes for the same response")
         except _Refused as problem:
             problems.append((row.row, str(problem)))
-    refuse(path, problems, "Nothing was imported. Correct these rows and import the file again.")
+    refuse(path, sorted(problems), "Nothing was imported. Correct these rows and import the file again.")
     if not batch:
         raise InputError(f"{path} has no reviews: its themes column is empty. Write theme keys there, or - for none.")
 
@@ -82,7 +97,8 @@ def import_reviews(
         else replace(review, saved_at=moment)
         for key, (row, review) in batch.items()
     ]
-    new = reviews.add(workspace.store, final)
+    unsaved = (earlier[r.question_id].unsaved(r, sampled=r.respondent_id in known[r.question_id].drawn) for r in final)
+    new = reviews.add(workspace.store, list(filter(None, unsaved)))
     random = sum(review.draw == "random" for review in final)
     idle = sum(not known[review.question_id].answers[review.respondent_id][1] for review in final)
     return Imported(new, len(final) - new, random, len(final) - random, sum(not row.themes for row in rows), idle)
@@ -105,7 +121,8 @@ def _load(store: Store, question: Question) -> _Known:
     )
 
 
-def _review(row: SheetRow, known: _Known, default_reviewer: str | None, targeted: bool) -> Review:
+def _heading(row: SheetRow, known: _Known, default_reviewer: str | None, targeted: bool) -> Review:
+    """The row's review, as yet without its themes."""
     respondent_id = row.respondent_id or ""
     if respondent_id not in known.answers:
         lost_zeros = respondent_id.isdecimal() and any(i.lstrip("0") == respondent_id for i in known.answers)
@@ -118,7 +135,45 @@ def _review(row: SheetRow, known: _Known, default_reviewer: str | None, targeted
     seconds = seconds_of(row.seconds) if row.seconds else None
     if row.seconds and seconds is None:
         raise _Refused(f"seconds is {quoted(row.seconds)}; write a number such as 12.5")
+    return Review(
+        known.question_id,
+        respondent_id,
+        reviewer + SETTLING * (phase == "settled" and not reviewer.endswith(SETTLING)),
+        (),
+        theme_set.version,
+        phase,
+        "random" if phase in RANDOM_PHASES else "targeted",
+        note=row.note or "",
+        seconds=seconds,
+    )
 
+
+def _with_earlier_versions(
+    named: list[tuple[SheetRow, Review]], known: dict[str, _Known], earlier: dict[str, EarlierImports]
+) -> list[tuple[SheetRow, Review]]:
+    """Rows with no reference that were imported before keep the themes that they were offered then.
+
+    If any of them names a newer theme, its reviewer has gone over the sheet again, and none of theirs does. Deciding
+    row by row would count only the reviews that gave the newer theme.
+    """
+    before, revisited = {}, set()
+    for row, review in named:
+        if not row.reference and (version := earlier[review.question_id].version(review)):
+            before[row.row] = version
+            versions = known[review.question_id].versions
+            then, today = (known_keys(row.themes or "", versions[v].names)[1] for v in (version, review.theme_version))
+            if then and not today:
+                revisited.add((review.question_id, review.reviewer))
+    return [
+        (row, replace(review, theme_version=before[row.row]))
+        if row.row in before and (review.question_id, review.reviewer) not in revisited
+        else (row, review)
+        for row, review in named
+    ]
+
+
+def _with_themes(row: SheetRow, review: Review, known: _Known) -> Review:
+    theme_set = known.versions[review.theme_version]
     suggested = _keys(row.suggested, theme_set) if row.suggested else None
     if (row.themes or "").casefold() != SAME or SAME in map(str.casefold, theme_set.keys):
         chosen = _keys(row.themes or "", theme_set)
@@ -126,18 +181,7 @@ def _review(row: SheetRow, known: _Known, default_reviewer: str | None, targeted
         raise _Refused(f"themes is {SAME!r}, but nothing was suggested; write the keys")
     else:
         chosen = suggested
-    return Review(
-        known.question_id,
-        respondent_id,
-        reviewer + SETTLING * (phase == "settled" and not reviewer.endswith(SETTLING)),
-        chosen,
-        theme_set.version,
-        phase,
-        "random" if phase in RANDOM_PHASES else "targeted",
-        suggested,
-        row.note or "",
-        seconds=seconds,
-    )
+    return replace(review, themes=chosen, suggested=suggested)
 
 
 def _offered(row: SheetRow, known: _Known, content_key: str) -> ThemeSet:

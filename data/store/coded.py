@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from consultflow.data.records import MappingRun, Question, ThemeSet
+from consultflow.data.records import OTHER, MappingRun, Question, ThemeSet
 from consultflow.data.store import mappings, responses, reviews, themes
 from consultflow.data.store.database import Store
 
@@ -20,7 +20,8 @@ class Coded:
     themes            the engine's own answer; empty unless mapped
     position, evidence_rich, confidence
     reviewed          the themes in the review that stands; null when there is none
-    final             the reviewed themes where there are any, otherwise the engine's
+    final             the reviewed themes where there are any, otherwise the engine's. The engine also decides on
+                      themes that the reviewer was not offered, and an added one takes the place of their OTHER
     """
 
     question: Question
@@ -43,7 +44,7 @@ def load(
     counted = answers.filter(~pl.col("blank"), ~pl.col("withdrawn")).select("respondent_id", "key")
     reviewed = reviews.load(store, question.id, theme_set.version if theme_set else 0, ids)
     reviewed = reviewed.join(counted, on="respondent_id", how="semi", maintain_order="left")
-    verdicts = reviews.verdicts(reviewed).select("respondent_id", "undecided", reviewed="themes")
+    verdicts = reviews.verdicts(reviewed).select("respondent_id", "reviewed", "undecided", "added")
 
     failed = pl.col("themes").is_null() | pl.col("failure").is_not_null()
     status = (
@@ -57,12 +58,14 @@ def load(
         .when(pl.col("status") == "failed").then(pl.col("failure").fill_null(NOT_MAPPED))
     )  # fmt: skip
     left_to_engine = pl.col("themes").list.set_intersection(pl.col("undecided").fill_null([]))
+    covered = left_to_engine.list.set_intersection(pl.col("added").fill_null([])).list.len() > 0
+    standing = pl.when(covered).then(pl.col("reviewed").list.filter(pl.element() != OTHER)).otherwise("reviewed")
     table = (
         answers.join(counted.join(mapped, on="key").drop("key"), on="respondent_id", how="left", maintain_order="left")
         .join(verdicts, on="respondent_id", how="left", maintain_order="left")
         .with_columns(status=status)
         .with_columns(pl.col("themes").fill_null([]), reason=reason)
-        .with_columns(final=pl.coalesce(pl.concat_list("reviewed", left_to_engine), "themes"))
-        .drop("failure", "undecided")
+        .with_columns(final=pl.coalesce(pl.concat_list(standing, left_to_engine), "themes"))
+        .drop("failure", "undecided", "added")
     )
     return Coded(question, theme_set, run, table, reviewed)
