@@ -60,8 +60,6 @@ class Frames:
 
 def _patched(view: Coded, fresh: Coded) -> Coded:
     table = view.table.update(fresh.table.select("respondent_id", "reviewed", "final"), on="respondent_id")
-    who = ["respondent_id", "reviewer", "draw"]
-    # A changed review keeps its place, because the order decides whose review stands.
-    known = view.reviews.update(fresh.reviews, on=who, include_nulls=True)
-    new = fresh.reviews.join(view.reviews, on=who, how="anti", maintain_order="left")
-    return replace(view, table=table, reviews=pl.concat([known, new], rechunk=True))
+    others = view.reviews.join(fresh.table, on="respondent_id", how="anti")
+    # The order decides whose review is scored.
+    return replace(view, table=table, reviews=pl.concat([others, fresh.reviews]).sort("first_id"))

@@ -1,5 +1,6 @@
 import io
 import re
+from dataclasses import replace
 
 import polars as pl
 from polars.testing import assert_frame_equal
@@ -112,11 +113,15 @@ def test_a_partial_mapping_never_looks_complete(any_team):
 def test_the_held_frame_always_equals_a_fresh_load(any_workspace):
     store = fill(any_workspace).store
     question, frames = questions.get(store, "q1"), Frames(store)
+    restated = Review("q1", "R3", "A", ("T03",), 1)
     steps = [
         lambda: reviews.add(store, [Review("q1", "R2", "A", ("T02",), 1, suggested=("T01",), seconds=3)]),
         lambda: reviews.add(store, [Review("q1", "R1", "B", ("T03",), 1), Review("q1", "R2", "B", ("T01",), 1)]),
         lambda: reviews.add(store, [Review("q1", "R2", "A", (), 1)]),
         lambda: reviews.add(store, [Review("q1", "R2", "A", ("T03",), 1, "settled", "targeted")]),
+        lambda: reviews.add(store, [replace(restated, reviewer="C"), restated]),
+        lambda: reviews.add(store, [replace(restated, phase="doubtful", draw="targeted")]),
+        lambda: reviews.add(store, [restated]),
         lambda: add_mappings(any_workspace, "q1", ["T02"] * 9),
         lambda: ingest(any_workspace, q1=["Changed", ANSWERS[1][0]]),
     ]
