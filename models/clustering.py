@@ -17,6 +17,7 @@ from consultflow.models.engine import Candidate
 from consultflow.models.points import Points, gather_points
 from consultflow.models.space import Space, fit_space
 from consultflow.models.wording import awkwardness
+from consultflow.models.words import content_words
 from consultflow.progress import progress
 from consultflow.settings.discovery import DiscoverySettings
 
@@ -29,6 +30,7 @@ _BELONGS = 0.28
 _ALIKE = 0.42
 _ALIKE_AMONG_FEW = 0.32
 _JOINS = 0.52
+_LOOSE = 0.27
 _SECOND_LOOK = 4000
 _MOST_MINORITIES = 20
 _MINORITY_WEIGHT = 3
@@ -122,8 +124,26 @@ def _main_clusters(survey: _Survey, sample: Rows, seed: int) -> tuple[list[Rows]
         chosen.append(np.where(fit >= _BELONGS, nearest, -1))
     labels = np.concatenate(chosen)
     groups = [np.flatnonzero(labels == label) for label in range(len(centres))]
-    kept = [label for label, group in enumerate(groups) if survey.points.weight(group) >= _MINORITY_WEIGHT]
+    argued = _usual_length(survey.texts(sample)) > 2
+    kept = [
+        label
+        for label, group in enumerate(groups)
+        if survey.points.weight(group) >= _MINORITY_WEIGHT and not (argued and _is_chatter(survey, group))
+    ]
     return [groups[label] for label in kept], np.flatnonzero(~np.isin(labels, kept))
+
+
+def _is_chatter(survey: _Survey, group: Rows) -> bool:
+    """Among fuller answers, "Please don't" and "Fix that" cluster together only because neither has a subject."""
+    shown = group[:_DESCRIBED]
+    if len(shown) < 2 or _usual_length(survey.texts(shown)) > 1:
+        return False
+    vectors = survey.detail(shown)
+    return bool((vectors @ vectors.T)[np.triu_indices(len(shown), 1)].mean() < _LOOSE)
+
+
+def _usual_length(texts: Sequence[str]) -> float:
+    return float(np.median([len(content_words(text)) for text in texts]))
 
 
 def _core(survey: _Survey, rows: Rows) -> Rows:

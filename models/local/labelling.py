@@ -11,7 +11,7 @@ from consultflow.models.leaning import opposed
 from consultflow.models.wording import as_name, awkwardness, discreet
 
 _SAME_POINT = 0.38
-_RELATED = 0.22
+_RELATED = 0.25
 _READABLE = 14
 """While there are more sizeable themes than this, related ones merge too."""
 _SIZEABLE = 0.005

@@ -107,6 +107,29 @@ def test_themes_beyond_the_limit_stay_on_the_longlist(embedder):
     assert any("bat" in entry.name.lower() for entry in proposals.longlist)
 
 
+def test_remarks_with_no_subject_do_not_make_a_theme_together(embedder):
+    remarks = [
+        "Please don't.",
+        "Torn.",
+        "Why now?",
+        "Be brave.",
+        "Enough.",
+        "Long overdue.",
+        "Fix that.",
+        "Whatever.",
+        "Typical.",
+        "Good grief.",
+        "Think again.",
+        "About time.",
+        "Get on with it.",
+        "Says who?",
+        "Madness.",
+        "We shall see.",
+    ]
+    themes, _ = discover(embedder, [*ANSWERS, *remarks])
+    assert max(len(texts.intersection(remarks)) for texts in themes.values()) < len(remarks) / 2
+
+
 def test_one_short_answer_sent_by_many_is_a_theme(embedder):
     common = Passage.of("Install solar panels")
     themes, _ = discover(embedder, [*ANSWERS, common], senders={common.key: 500})
