@@ -3,7 +3,7 @@ import pytest
 from consultflow.errors import SettingsError
 from consultflow.models.local.entailment import entailment
 
-WORDS = ["[PAD]", "[UNK]", "the", "fee", "is", "fair", "unfair", "bus", "late"]
+WORDS = ["[PAD]", "[UNK]", "the", "fee", "is", "fair", "unfair", "bus", "late", *map(str, range(100))]
 PAIRS = [("the fee is fair", "the fee is unfair"), ("the bus is late " * 5, "late"), ("bus", "fee")]
 
 
