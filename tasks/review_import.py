@@ -7,7 +7,7 @@ from pathlib import Path
 
 from consultflow.data.readers.reviews import PHASE_HINT, SheetRow, phase_of, read_reviews, seconds_of
 from consultflow.data.readers.theme_lists import SAME, known_keys, quoted, refuse
-from consultflow.data.records import Phase, Question, Review, ThemeSet, now, plain_form
+from consultflow.data.records import Phase, Question, Review, ThemeSet, now
 from consultflow.data.store import mappings, people, responses, reviews, samples, themes
 from consultflow.data.store.database import Store
 from consultflow.data.store.people import SETTLING
@@ -55,8 +55,7 @@ def import_reviews(
     asked = {name.casefold(): q for q in open_questions(workspace) for name in (q.text.strip(), q.id)}
     known: dict[str, _Known] = {}
     named: list[tuple[SheetRow, Review]] = []
-    invited = [person.name + ending for person in people.everyone(workspace.store) for ending in ("", SETTLING)]
-    spellings = {_person(name): name for name in (*invited, *reviews.reviewers(workspace.store))}
+    spelt = people.speller(workspace.store)
     problems = []
     for row in (row for row in rows if row.themes):
         try:
@@ -67,8 +66,7 @@ def import_reviews(
             if question.id not in known:
                 known[question.id] = _load(workspace.store, question)
             review = _heading(row, known[question.id], reviewer, targeted)
-            name = spellings.setdefault(_person(review.reviewer), review.reviewer)
-            named.append((row, replace(review, reviewer=name)))
+            named.append((row, replace(review, reviewer=spelt(review.reviewer))))
         except _Refused as problem:
             problems.append((row.row, str(problem)))
 
@@ -102,11 +100,6 @@ def import_reviews(
     random = sum(review.draw == "random" for review in final)
     idle = sum(not known[review.question_id].answers[review.respondent_id][1] for review in final)
     return Imported(new, len(final) - new, random, len(final) - random, sum(not row.themes for row in rows), idle)
-
-
-def _person(name: str) -> str:
-    """A correction under another spelling of one name must not count as a second reviewer's opinion."""
-    return plain_form(name).casefold()
 
 
 def _load(store: Store, question: Question) -> _Known:

@@ -7,8 +7,8 @@ import polars as pl
 
 from consultflow.data.exports.tables import write_table, write_workbook
 from consultflow.data.readers.theme_lists import SAME
-from consultflow.data.records import DRAFT_NOTICE, NO_REASON, OTHER, RESERVED, Phase, plain_form
-from consultflow.data.store import coded, leases, people, questions, queues, reviews, samples, sheet_holds
+from consultflow.data.records import DRAFT_NOTICE, NO_REASON, OTHER, RESERVED, Phase
+from consultflow.data.store import coded, leases, people, questions, queues, samples, sheet_holds
 from consultflow.data.store.coded import Coded
 from consultflow.data.store.database import Store
 from consultflow.data.workspace import Workspace
@@ -49,7 +49,7 @@ def export_sheet(
     if path.exists():
         raise InputError(f"{path} already exists, and may hold someone's reviews. Choose another name.")
     chosen = [questions.get(workspace.store, i) for i in dict.fromkeys(question_ids)] or open_questions(workspace)
-    store, name = workspace.store, _known_name(workspace.store, reviewer or "")
+    store, name = workspace.store, people.speller(workspace.store)(reviewer or "")
     sheets, legends, holds = [], [], []
     for view in (coded.load(store, question) for question in chosen):
         if view.run and view.theme_set:
@@ -75,12 +75,6 @@ def export_sheet(
         queues.recount(store, question_id)
         sheet_holds.hold(store, question_id, phase, name, version, keys)
     return sheet.height, written
-
-
-def _known_name(store: Store, name: str) -> str:
-    """The spelling under which this person already reviews, if they do."""
-    known = [*(person.name for person in people.everyone(store)), *reviews.reviewers(store)]
-    return next((k for k in known if plain_form(k).casefold() == plain_form(name).casefold()), plain_form(name))
 
 
 def _write(sheet: pl.DataFrame, legend: pl.DataFrame, path: Path) -> list[Path]:

@@ -2,13 +2,15 @@
 
 import hashlib
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
 from sqlalchemy import bindparam, delete, insert, select, update
 
-from consultflow.data.records import now
+from consultflow.data.records import now, plain_form
+from consultflow.data.store import reviews
 from consultflow.data.store.database import Store
 from consultflow.data.store.tables.web import leases, people, tokens
 from consultflow.errors import InputError
@@ -43,8 +45,18 @@ def everyone(store: Store) -> list[Person]:
 
 
 def named(store: Store, name: str) -> Person | None:
-    wanted = " ".join(name.split()).casefold()
-    return next((person for person in everyone(store) if person.name.casefold() == wanted), None)
+    return next((person for person in everyone(store) if _folded(person.name) == _folded(name)), None)
+
+
+def speller(store: Store) -> Callable[[str], str]:
+    """Gives the spelling under which someone already reviews. Another would count as a second person's opinion."""
+    invited = [person.name + ending for person in everyone(store) for ending in ("", SETTLING)]
+    spellings = {_folded(name): name for name in (*invited, *reviews.reviewers(store))}
+    return lambda name: spellings.setdefault(_folded(name), plain_form(name))
+
+
+def _folded(name: str) -> str:
+    return plain_form(name).casefold()
 
 
 def invite(store: Store, name: str, role: Role, hours: float) -> str:
@@ -60,7 +72,7 @@ def invite(store: Store, name: str, role: Role, hours: float) -> str:
             connection.execute(update(people).filter_by(id=person_id).values(role=role, revoked=False))
             connection.execute(delete(tokens).filter_by(person_id=person_id, kind="link"))
         else:
-            added = insert(people).values(name=name, role=role, revoked=False).returning(people.c.id)
+            added = insert(people).values(name=speller(store)(name), role=role, revoked=False).returning(people.c.id)
             person_id = connection.execute(added).scalar_one()
         return _issue(store, person_id, "link", hours)
 

@@ -3,7 +3,7 @@ import csv
 import pytest
 
 from consultflow.data.records import Review
-from consultflow.data.store import erasure, questions, responses, reviews
+from consultflow.data.store import erasure, people, questions, responses, reviews
 from consultflow.data.workspace import Workspace
 from consultflow.tasks.ingest import ingest_export
 from consultflow.tasks.review_import import import_reviews
@@ -68,6 +68,11 @@ def test_a_reviewer_is_one_person_however_a_later_sheet_spells_them(reviewed, tm
     sheet.write_text("respondent_id,question_id,reviewer,themes\n100,q1,reviewer  a,B\n")
     import_reviews(reviewed, sheet)
     assert standing_reviews(reviewed) == [("100", "Reviewer A", ["B"])]
+
+
+def test_someone_invited_after_their_sheet_came_back_keeps_its_spelling(reviewed):
+    people.invite(reviewed.store, "REVIEWER a", "reviewer", 1)
+    assert [person.name for person in people.everyone(reviewed.store)] == ["Reviewer A"]
 
 
 def test_the_user_is_told_when_the_workspace_numbers_questions_otherwise_than_the_file(tmp_path, load, capsys):
