@@ -106,9 +106,16 @@ def main() -> None:
         timed("-c", _OURS, export(_WARM_UP), scratch / "warm-up")
         source = export(given.size)
         if given.part != "run":
-            ours = report(f"discovery on {given.size}", "-c", _OURS, source, scratch / "discovery")
-            stock = min(report(f"stock BERTopic on {given.size}", "-c", _STOCK, source) for _ in range(2))
-            print(json.dumps({"measure": "times as fast as the quicker stock run", "ratio": round(stock / ours, 2)}))
+            # A shared machine's speed drifts, so the two take turns and each keeps its quicker run.
+            turns = [
+                (
+                    report(f"discovery on {given.size}", "-c", _OURS, source, scratch / f"discovery-{turn}"),
+                    report(f"stock BERTopic on {given.size}", "-c", _STOCK, source),
+                )
+                for turn in range(2)
+            ]
+            ours, stock = map(min, zip(*turns, strict=True))
+            print(json.dumps({"measure": "times as fast as stock", "ratio": round(stock / ours, 2)}))
         if given.part != "discovery":
             small, large = (
                 report(f"run on {n}", "-m", "consultflow", "run", export(n), "--workspace", scratch / f"run-{n}")
