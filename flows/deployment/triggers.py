@@ -52,7 +52,8 @@ def start_mapping(workspace: Workspace, question_id: str | None = None) -> Calla
     # A server that is down, or has no worker, must not cost a sign-off its mapping.
     if request_mapping(workspace, question_id):
         return None
-    arguments = ["consultflow", "map", "--workspace", str(workspace.root), "--wait", str(WAIT_SECONDS)]
+    arguments = ["consultflow.cli.in_turn", str(workspace.root / "mapping.lock")]
+    arguments += ["map", "--workspace", str(workspace.root), "--wait", str(WAIT_SECONDS)]
     process = _detach(workspace, arguments + (["--question", question_id] if question_id else []))
     return lambda: process.poll() is None
 

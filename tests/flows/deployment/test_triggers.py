@@ -1,7 +1,13 @@
+import subprocess
+import sys
 import time
+from itertools import takewhile
 
+import pytest
+from filelock import FileLock
 from prefect.settings import PREFECT_API_URL, temporary_settings
 
+from consultflow import __version__
 from consultflow.flows.deployment.triggers import start_mapping
 from tests.support.endpoint import ScriptedEndpoint
 from tests.support.operations import loaded, write_export
@@ -22,3 +28,22 @@ def test_a_sign_off_is_mapped_in_a_child_process_when_the_server_has_no_deployme
             time.sleep(0.2)
     rows = (workspace.output / "mappings.csv").read_text()
     assert (rows.count(",q1,mapped,"), rows.count(",q2,mapped,")) == (0, 30)
+
+
+def test_a_sign_off_that_waits_its_turn_has_loaded_nothing_heavy(workspace):
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "consultflow.cli.in_turn",
+        workspace.root / "turn",
+        "--version",
+    ]
+    with FileLock(workspace.root / "turn"):
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        loaded_first = "".join(takewhile(lambda line: not line.endswith("| filelock\n"), process.stderr))
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(2)
+    assert "polars" not in loaded_first
+    assert __version__ in process.communicate(timeout=120)[0]
