@@ -24,7 +24,7 @@ from consultflow.errors import ConsultflowError
 from consultflow.progress import console
 from consultflow.tasks.tracking.runs import tracked, tracking_uri
 
-PARTS = ("mapping", "letters", "discovery")
+PARTS = ("mapping", "letters", "discovery", "stability")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -32,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--part", action="append", choices=PARTS, help="may be repeated (default: mapping, discovery)")
     parser.add_argument("--reviews", type=int, default=100, help="reviews a question to learn from (default: 100)")
-    parser.add_argument("--config", type=Path, help="settings for the mapping benchmarks")
+    parser.add_argument("--config", type=Path, help="a settings file")
     parser.add_argument("--output", type=Path, default=Path("benchmark-results"), help="for mlflow.db and the caches")
     given = parser.parse_args(arguments)
     try:
@@ -73,8 +73,8 @@ def run(
                 for part, focused in (("letters", False), ("focused_letters", True)):
                     letters = [mapping.as_letters(q, settings.seed, focused=focused) for q in questions]
                     figures |= _pooled(part, letters, measure)
-            if "discovery" in parts:
-                figures |= _discovery(questions, Path(scratch) / f"discovery-{number}")
+            if "discovery" in parts or "stability" in parts:
+                figures |= _discovery(questions, Path(scratch) / f"discovery-{number}", config, "stability" in parts)
             results[name] = figures
 
     with tracked(home, "benchmarks") as parent:
@@ -96,14 +96,14 @@ def _pooled(
     return {name: fmean(values) for name, values in pooled.items() if values}
 
 
-def _discovery(questions: Sequence[CodedQuestion], scratch: Path) -> dict[str, float]:
+def _discovery(questions: Sequence[CodedQuestion], scratch: Path, config: Path | None, twice: bool) -> dict[str, float]:
     """Whole numbers are counts, and are summed over the questions. Other figures are averaged."""
     from benchmarks.discovery import measure
 
     pooled = defaultdict(list)
     for number, question in enumerate(questions):
         console.print(f"Discovering {question.name}")
-        for name, value in measure(question, scratch / str(number)).items():
+        for name, value in measure(question, scratch / str(number), config, twice).items():
             pooled[f"discovery.{name}"].append(value)
     return {name: sum(values) if isinstance(values[0], int) else fmean(values) for name, values in pooled.items()}
 

@@ -15,24 +15,25 @@ from consultflow.tasks.ingest.campaigns import refresh_campaigns
 from consultflow.tasks.mapping.plan import map_question
 from consultflow.tasks.themes.discovery import discover_question
 
-SEEDS = (0, 1)
 
-
-def measure(question: CodedQuestion, scratch: Path) -> dict[str, float]:
-    """Whole numbers add up over questions. Themes found are those of the first seed, after the local mapper."""
-    first, second = (build_workspace(question, scratch / f"seed-{s}", {"seed": s, "engine": "local"}) for s in SEEDS)
-    ours = _discovered(first)
-    shutil.copytree(first.cache / "embeddings", second.cache / "embeddings")
-    stock, stock_again = (_stock(question, first, seed) for seed in SEEDS)
+def measure(question: CodedQuestion, scratch: Path, config: Path | None, twice: bool) -> dict[str, float]:
+    """Whole numbers add up over questions. Themes are found after the local mapper. `twice` adds a second seed."""
+    first = build_workspace(question, scratch / "seed-0", {"seed": 0, "engine": "local"}, config)
+    ours, stock = _discovered(first), _stock(question, first, 0)
     found = themes_found(question, ours)
-    return {
+    figures = {
         "themes": len(found),
         "found": sum(found),
         "found_stock": sum(themes_found(question, stock)),
         "shortlist": float(len(_keys(ours))),
-        "seed_agreement": agreement(ours, _discovered(second)),
-        "seed_agreement_stock": agreement(stock, stock_again),
+        "with_a_theme": mean(float(bool(keys.difference(RESERVED))) for keys in ours.values()),
     }
+    if twice:
+        second = build_workspace(question, scratch / "seed-1", {"seed": 1, "engine": "local"}, config)
+        shutil.copytree(first.cache / "embeddings", second.cache / "embeddings")
+        figures["seed_agreement"] = agreement(ours, _discovered(second))
+        figures["seed_agreement_stock"] = agreement(stock, _stock(question, first, 1))
+    return figures
 
 
 def agreement(first: Labels, second: Labels) -> float:

@@ -1,8 +1,9 @@
-"""Time discovery beside stock BERTopic, and a whole local run at two sizes, each in a new process.
+"""Time discovery beside stock BERTopic, and a whole local run, each in a new process.
 
-    python -m benchmarks.speed FOLDER [FOLDER...] [--part discovery|run] [--size 10000] [--large 100000]
+    python -m benchmarks.speed FOLDER [FOLDER...] [--part clustering|discovery|run]... [--size 10000] [--large 100000]
 
-Each FOLDER holds coded questions, whose responses supply the text. Run it on a quiet machine.
+Each FOLDER holds coded questions, whose responses supply the text. Run it on a quiet machine. `clustering` and
+`discovery` use --size responses, and `run` uses --large.
 """
 
 import argparse
@@ -29,12 +30,15 @@ _OURS = """
 import sys
 from pathlib import Path
 from consultflow.data.workspace import Workspace
-from consultflow.tasks.themes.discovery import discover_question
+from consultflow.tasks.themes.discovery import Discovery, discover_question
 from consultflow.tasks.ingest.export import ingest_export
 workspace = Workspace.create(sys.argv[2])
 ingest_export(workspace, Path(sys.argv[1]))
-assert discover_question(workspace, "q1").themes
 """
+_STAGES = {
+    "clustering": 'stages = Discovery(workspace, "q1")\nassert stages.cluster(stages.embed())',
+    "discovery": 'assert discover_question(workspace, "q1").themes',
+}
 _STOCK = """
 import csv, sys
 from bertopic import BERTopic
@@ -82,10 +86,11 @@ def timed(*arguments: str | Path) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", nargs="+", type=Path)
-    parser.add_argument("--part", choices=("discovery", "run"), help="default: both")
+    parser.add_argument("--part", action="append", choices=(*_STAGES, "run"), help="may be repeated (default: all)")
     parser.add_argument("--size", type=int, default=10_000)
     parser.add_argument("--large", type=int, default=100_000)
     given = parser.parse_args()
+    parts = given.part or [*_STAGES, "run"]
     real = [text for f in given.folders for q in read_questions(f) for text in q.responses.values() if text.strip()]
 
     with tempfile.TemporaryDirectory() as folder:
@@ -102,26 +107,17 @@ def main() -> None:
             print(json.dumps({"measure": name, **figures}), flush=True)
             return figures["seconds"]
 
-        # An untimed run downloads the model and fills numba's cache on disk, for both sides alike.
-        timed("-c", _OURS, export(_WARM_UP), scratch / "warm-up")
-        source = export(given.size)
-        if given.part != "run":
-            # A shared machine's speed drifts, so the two take turns and each keeps its quicker run.
-            turns = [
-                (
-                    report(f"discovery on {given.size}", "-c", _OURS, source, scratch / f"discovery-{turn}"),
-                    report(f"stock BERTopic on {given.size}", "-c", _STOCK, source),
-                )
-                for turn in range(2)
-            ]
-            ours, stock = map(min, zip(*turns, strict=True))
-            print(json.dumps({"measure": "times as fast as stock", "ratio": round(stock / ours, 2)}))
-        if given.part != "discovery":
-            small, large = (
-                report(f"run on {n}", "-m", "consultflow", "run", export(n), "--workspace", scratch / f"run-{n}")
-                for n in (given.size, given.large)
-            )
-            print(json.dumps({"measure": "large run over small run", "ratio": round(large / small, 2)}))
+        # An untimed run downloads the embedding model and fills numba's cache on disk, for both sides alike.
+        timed("-c", _OURS + _STAGES["clustering"], export(_WARM_UP), scratch / "warm-up")
+        if stages := [part for part in parts if part in _STAGES]:
+            source = export(given.size)
+            stock = report(f"stock BERTopic on {given.size}", "-c", _STOCK, source)
+            for part in stages:
+                ours = report(f"{part} on {given.size}", "-c", _OURS + _STAGES[part], source, scratch / part)
+                print(json.dumps({"measure": f"{part}, times as fast as stock", "ratio": round(stock / ours, 2)}))
+        if "run" in parts:
+            command = "-m", "consultflow", "run", export(given.large), "--workspace", scratch / "run"
+            report(f"run on {given.large}", *command)
 
 
 if __name__ == "__main__":
