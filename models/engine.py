@@ -23,6 +23,8 @@ class SampledPoint:
     answer: str
     """The closed answer of someone who made it."""
     weight: float
+    quotable: bool = True
+    """False if everyone who made it refused to be quoted."""
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ from consultflow.settings.discovery import DiscoverySettings
 
 Rows = NDArray[np.intp]
 
-METHOD = 2
+METHOD = 3
 """Raise this when clustering changes, so that clusters in the cache are made again."""
 
 _FEWEST_TO_FIT = 60
@@ -216,7 +216,10 @@ def _candidate(
     centre = unit(np.hstack([unit(weights @ view) for view in views]))
     typical = vectors @ centre
 
-    quotable = np.array([any(passage.key not in unquotable for passage in points.makers[row]) for row in shown])
+    def may_quote(row: int) -> bool:
+        return any(passage.key not in unquotable for passage in points.makers[row])
+
+    quotable = np.array([may_quote(row) for row in shown])
     usable = np.flatnonzero(quotable if quotable.any() else ~quotable)
     plain = [_REPRESENTATIVE * (t in topic.representative) - awkwardness(t) for t in survey.texts(shown[usable])]
     merit = typical[usable] + plain
@@ -235,7 +238,7 @@ def _candidate(
     lean = leaning.cluster_leaning(survey.attitudes(shown), points.sides[shown])
     described = exemplars, topic.keywords, members, centre, _usual_answer(passages), lean, points.weight(group), dissent
     sample = {
-        points.texts[row]: SampledPoint(points.makers[row][0].context, points.weight([row]))
+        points.texts[row]: SampledPoint(points.makers[row][0].context, points.weight([row]), may_quote(row))
         for row in np.sort(group)[:sampled]
     }
     return Candidate(*described, sample=sample)

@@ -35,8 +35,8 @@ MODELS = {
     "sentence-transformers/sentence-t5-base": Pin(
         "fc5d4628481afbbaaacd7af6bb07cf9d3865f781", "Apache-2.0", "Embeds the mapper's sample a second time"
     ),
-    "HuggingFaceTB/SmolLM2-1.7B-Instruct": Pin(
-        "31b70e2e869a7173562077fd711b654946d38674", "Apache-2.0", "Writes the names of discovered themes"
+    "HuggingFaceTB/SmolLM2-360M-Instruct": Pin(
+        "a10cc1512eabd3dde888204e902eca88bddb4951", "Apache-2.0", "Writes the names of discovered themes"
     ),
     "dslim/bert-base-NER": Pin("d1a3e8f13f8c3566299d95fcfc9a8d2382a9affc", "MIT", "Finds people's names in quotes"),
 }

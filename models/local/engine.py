@@ -13,8 +13,11 @@ from consultflow.models.local.naming.longlist import make_longlist
 from consultflow.models.local.naming.verifying import Verifier
 from consultflow.settings.local import LocalSettings
 
-_METHOD = 3
+_METHOD = 4
 """Raise this when clustering or labelling changes, so that stored drafts are made again."""
+_RAREST = 0.012
+"""A theme stays on the longlist if it catches less than this share of what all the themes caught. With so few members,
+the teacher's errors can be most of them."""
 
 
 @dataclass(frozen=True)
@@ -62,8 +65,11 @@ class LocalEngine:
         verifier = self.verifier(question, {point: "" for proposal in shortlist for point in proposal.fits})
         verified: list[Proposal] = []
         standing: list[set[str]] = []
+        fewest = _RAREST * len({text for texts in caught for text in texts})
         for proposal, texts in zip(shortlist, caught, strict=True):
-            if not texts or verifier.misfit(proposal.name, texts):
+            if len(texts) <= fewest:
+                continue
+            if verifier.misfit(proposal.name, texts):
                 verified += proposal.narrower
             elif not any(same_people(set(texts), members) for members in standing):
                 verified.append(proposal)

@@ -15,21 +15,18 @@ from consultflow.models.local import weights
 from consultflow.models.local.corrections import Reading
 from consultflow.models.local.decision import choose
 from consultflow.models.local.features import FeatureSpace, Matrix, Placed
-from consultflow.models.local.head import head
 from consultflow.models.local.likeness import Likeness, Wording
+from consultflow.models.local.loose_names import LooseNames
 from consultflow.models.local.naming.descriptions import without_generated
 from consultflow.models.local.naming.verifying import Verifier
 from consultflow.models.local.stance import gives_no_reason, takes_a_side
 from consultflow.models.local.statements import READ_WHOLE, Statement, statements_of, with_points
-from consultflow.models.local.teacher import Student
+from consultflow.models.local.student import Student
 from consultflow.settings.local import LocalSettings
 
 _AT_ONCE = 2048
 _OTHER_SIDE = 1.0
 """In log odds: the cost of a closed answer opposite to that of all a theme's examples."""
-_LOOSER_NAMES = 0.6
-"""In log odds. The default teacher's head was fitted on coders' names, and discovered names are less exact. On four
-questions of benchmarks/written, two thirds of this raised the share of true members from 84% to 88%."""
 _LIKELY, _UNLIKELY = 2.0, -4.0
 _BARE_PENALTY = 2.5
 _DWELLING = 0.3
@@ -59,14 +56,16 @@ class Scorer:
         self.likeness = Likeness(self.space, themes)
         self.has_codebook = any(theme.origin == "given" for theme in inputs.themes)
         """A given codebook is meant to cover the responses. Without one, many a response rightly has no theme."""
-        self.student = None
+        teacher, names, self.student = verifier.teacher, [theme.name for theme in themes], None
         if settings.teacher_budget:
-            alike, names = self.likeness.log_odds(self.space.sample), [theme.name for theme in themes]
-            self.student = Student(question, self.space.sample, alike, names, settings, folder, self.has_codebook)
+            alike = self.likeness.log_odds(self.space.sample)
+            self.student = Student(teacher, self.space.sample, alike, names, settings.teacher_budget, self.has_codebook)
         fitted = weights.fitted()
         self._taught = fitted.teacher if self.has_codebook else fitted.without_codebook
-        self._caution = 0 if self.has_codebook or settings.teacher != head().model else _LOOSER_NAMES
         self.scale = (self._taught if self.student else fitted.likeness).scale
+        self._loose = None
+        if self.student and teacher.has_head and not self.has_codebook:
+            self._loose = LooseNames(teacher.readiness(names), *self._taught_odds(self.space.sample))
 
     def read(self, passages: Sequence[Passage]) -> list[Reading]:
         split = [with_points(statements_of(passage)) for passage in passages]
@@ -93,9 +92,15 @@ class Scorer:
     def _usual_chances(self) -> Matrix:
         return np.asarray(np.sqrt(expit(self._log_odds(self.space.sample))).mean(axis=0))
 
+    def _taught_odds(self, placed: Placed) -> tuple[Matrix, Matrix]:
+        """The log odds by the fitted weights, and the teacher's signals behind them."""
+        signals = self.signals(placed)
+        return self.scale.log_odds(signals @ self._taught.weights), signals[..., -2:]
+
     def _log_odds(self, placed: Placed) -> Matrix:
         if self.student:
-            odds = self.scale.log_odds(self.signals(placed) @ self._taught.weights) - self._caution
+            odds, taught = self._taught_odds(placed)
+            odds = self._loose.adjust(odds, taught) if self._loose else odds
             # Twins share their likeness, so only the teacher's preference can part them.
             twins = self.likeness.twins | np.eye(odds.shape[1], dtype=bool)
             odds -= _TWIN_RIVALRY * (np.column_stack([odds[:, row].max(axis=1) for row in twins]) - odds)

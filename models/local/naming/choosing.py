@@ -10,7 +10,7 @@ from consultflow.models.local.naming.verifying import FITS, FITS_PLAINLY
 
 _MOST_SHARED = 0.5
 """The part of a name's people that earlier themes may have, for it still to be a theme of its own."""
-_SAME_MEMBERS = 0.75
+_SAME_MEMBERS = 0.55
 _LEAST_VOICES = 0.9
 """As `coverage` counts them, which is about two people who fit well."""
 _WELL_WORDED = 1.25
@@ -45,7 +45,7 @@ def shared(fits: Mapping[str, float], others: Mapping[str, float], voices: Mappi
 
 def same_people(first: Set[str], second: Set[str]) -> bool:
     """Whether two themes caught so nearly the same responses that they are one theme in other words."""
-    return len(first & second) >= _SAME_MEMBERS * max(len(first), len(second))
+    return 2 * len(first & second) >= _SAME_MEMBERS * (len(first) + len(second))
 
 
 def choose(candidates: Sequence[Candidate], longlist: Sequence[Proposal], max_themes: int) -> list[Proposal]:

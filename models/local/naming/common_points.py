@@ -6,10 +6,12 @@ from importlib.resources import files
 
 import numpy as np
 
+from consultflow.models.local.naming.form import NameForm
 from consultflow.models.local.naming.verifying import Verifier
 from consultflow.models.local.stance import restates_question
 
-_OFFERED = 60
+_OFFERED, _OFFERED_LATER = 50, 20
+"""At first, and in each round of refining. Further down the ranking, few of those that pass the verifier are true."""
 _NEAREST = 4
 """A name is ranked by this many of its nearest points. Other rankings did no better on benchmarks/written."""
 
@@ -22,7 +24,8 @@ def common_points() -> frozenset[str]:
 
 def nearest_common_points(verifier: Verifier, tried: Set[str]) -> list[str]:
     """Those worth verifying next, because several of the question's points are close to them."""
-    names = [name for name in sorted(common_points() - tried) if not restates_question(name, verifier.question)]
+    form, untried = NameForm(verifier.question, verifier.answers), sorted(common_points() - tried)
+    names = [name for name in untried if form.knows_subject(name) and not restates_question(name, verifier.question)]
     sought, points = verifier.search_vectors(names)
     nearness = np.sort(sought @ points.T, axis=1)[:, -_NEAREST:].mean(axis=1)
-    return [names[row] for row in np.argsort(-nearness, kind="stable")[:_OFFERED]]
+    return [names[row] for row in np.argsort(-nearness, kind="stable")[: _OFFERED_LATER if tried else _OFFERED]]

@@ -1,7 +1,7 @@
 """The local engine's longlist: the verified names, and a stand-in for each cluster that none of them covers."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import compress
+from itertools import compress, islice
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from consultflow.models.engine import Candidate, Proposal
 from consultflow.models.local.naming.choosing import coverage, shared, voices_of
 from consultflow.models.local.naming.common_points import nearest_common_points
 from consultflow.models.local.naming.descriptions import describe
+from consultflow.models.local.naming.form import is_copied
 from consultflow.models.local.naming.groups import choose_groups
 from consultflow.models.local.naming.proposing import extracted_names, written_names
 from consultflow.models.local.naming.verifying import Caught, Verifier, is_stated
@@ -41,7 +42,11 @@ def make_longlist(
     caught = verifier.with_implied(_distinct(caught, voices)) if caught else {}
     caught = caught or _distinct(_by_clusters([c for c in candidates if not c.loose] or candidates, verifier), voices)
 
-    longlist = [_proposal(name, fits, candidates) for name, fits in caught.items()]
+    sentences = {name for candidate in candidates for name in extracted_names(candidate)}
+    longlist = [
+        _proposal(name, fits, candidates, extracted=name in sentences or is_copied(name, verifier.points))
+        for name, fits in caught.items()
+    ]
     for position, candidate in enumerate(candidates):
         if not candidate.loose and all(entry.shares.get(position, 0) < _COVERED for entry in longlist):
             name = extracted_names(candidate)[0]
@@ -68,7 +73,7 @@ def _verified(offered: Sequence[str], verifier: Verifier) -> Caught:
     """The names that some points state outright, each with every point that fits it."""
     names = list({name.casefold(): name for name in offered}.values())
     caught = dict(zip(names, verifier.catches(names), strict=True)) if names else {}
-    return {name: fits for name, fits in caught.items() if is_stated(fits)}
+    return {name: fits for name, fits in caught.items() if is_stated(fits.values())}
 
 
 def _by_clusters(candidates: Sequence[Candidate], verifier: Verifier) -> Caught:
@@ -92,17 +97,16 @@ def _offers(candidates: Sequence[Candidate], verifier_for: Callable[[dict[str, s
         own = [candidate for candidate in candidates if candidate.round == number]
         verifier = verifier_for(_answers(own))
         if verifier.settings.writer:
-            yield written_names(choose_groups(own, verifier, verifier.settings.writer_budget), verifier)
+            yield written_names(list(islice(choose_groups(own, verifier), verifier.settings.writer_budget)), verifier)
         else:
             yield [name for candidate in own for name in extracted_names(candidate)]
         yield (common := nearest_common_points(verifier, tried))
         tried.update(common)
 
 
-def _proposal(name: str, fits: dict[str, float], candidates: Sequence[Candidate]) -> Proposal:
-    written = not any(name in extracted_names(candidate) for candidate in candidates)
+def _proposal(name: str, fits: dict[str, float], candidates: Sequence[Candidate], *, extracted: bool) -> Proposal:
     shares = {n: sum(point in fits for point in c.sample) / len(c.sample) for n, c in enumerate(candidates)}
     shares = {position: shares[position] for position in sorted(shares, key=lambda n: -shares[n]) if shares[position]}
     keywords = [word for position in shares for word in candidates[position].keywords]
-    description = describe(name, keywords, list(fits), written=written)
-    return Proposal(name, description, shares, fits=fits, extracted=not written)
+    description = describe(name, keywords, list(fits), written=not extracted)
+    return Proposal(name, description, shares, fits=fits, extracted=extracted)

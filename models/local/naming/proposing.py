@@ -1,102 +1,51 @@
-"""Proposing names for clusters: a writer model's headings, or members' own sentences."""
+"""Proposing names from what people wrote: their points as the writer restates them, or their own sentences."""
 
-from collections import Counter
 from collections.abc import Sequence
 from importlib.resources import files
 
 from consultflow.models.discovery.sentence_names import as_name, awkwardness, discreet
 from consultflow.models.engine import Candidate
-from consultflow.models.local.naming.groups import Group
+from consultflow.models.local.naming.form import NameForm
 from consultflow.models.local.naming.verifying import Verifier
-from consultflow.models.local.naming.writer import SENTENCES, Setting, write
-from consultflow.models.local.stance import restates_question
-from consultflow.models.text.words import content_words
+from consultflow.models.local.naming.writer import write
 
-FEWEST_WORDS, MOST_WORDS = 4, 12
-
-_NO_STATEMENT = frozenset(
-    [
-        "What",
-        "Why",
-        "How",
-        "Who",
-        "Is",
-        "Are",
-        "Do",
-        "Does",
-        "Should",
-        "Would",
-        "To",
-        "It",
-        "They",
-        "This",
-        "I",
-        "We",
-        "My",
-        "Oppose",
-    ]
-)
-_SHOWN_WORDS = 22
+_FROM_A_CLUSTER = 3
+_FROM_A_GROUP = 2
+_SHOWN_WORDS = 30
 _QUESTION_WORDS = 40
-_LONGEST_COPY = 6
-"""Words in a row that a written name may share with one answer. More would be a quotation."""
-_BACKGROUND_SHARE, _BACKGROUND_USES = 0.11, 15
-_FEWEST_TO_NAME = 3
-"""How many points must use a capitalised word before a name may, lest it be a person's."""
 
 
 def extracted_names(candidate: Candidate) -> list[str]:
     """The cluster's plainest sentences, tidied."""
     points = [point for point in candidate.exemplars if point not in candidate.dissent] or candidate.exemplars
-    return list(dict.fromkeys(map(as_name, sorted(points, key=awkwardness)[:SENTENCES])))
+    return list(dict.fromkeys(map(as_name, sorted(points, key=awkwardness)[:_FROM_A_CLUSTER])))
 
 
-def written_names(groups: Sequence[Group], verifier: Verifier) -> list[str]:
-    """The writer's names for these groups, less those that are not fit to be one."""
-    question = verifier.question
-    opening = files(__package__).joinpath("prompts", "heading.txt").read_text(encoding="utf-8")
-    opening += f"Question: {_clipped(question, _QUESTION_WORDS)}\n\nAnswers"
-    prompts = [_prompt(group) for group in groups]
-    setting = Setting(opening, _prompt(Group((), "")), tuple(_background(question, verifier.points)))
-    written = write(verifier.settings.writer, setting, prompts, verifier.folder)
-    # The writer gives a subject before each name, which keeps the name to what the group is about.
-    names = (sentence.partition(" - ")[2] for sentences in written for sentence in sentences)
-    return [name for name in names if is_fit(name, question, verifier.points)]
+def written_names(groups: Sequence[Sequence[str]], verifier: Verifier) -> list[str]:
+    """For each group, the restatements that have the form of a name and lie nearest to its middle.
+
+    A small model can restate one point truly, where it would invent a summary of several. It is apt to copy the
+    question, so it reads the central point and the plainest other without it. But a fragment needs the question, so
+    it reads the central point again with it.
+    """
+    shown = [point for first, *others in groups for point in (first, *sorted(others, key=awkwardness)[:1])]
+    alone = _restated(shown, "", verifier)
+    heading = f"Question: {_clipped(verifier.question, _QUESTION_WORDS)}\n\n"
+    asked = _restated([group[0] for group in groups], heading, verifier)
+    form, names = NameForm(verifier.question, verifier.answers), []
+    for group in groups:
+        written = {reading[point]: point for reading in (alone, asked) for point in group if point in reading}
+        if sound := [name for name, point in written.items() if form.suits(name, point)]:
+            nearness = verifier.embed(sound) @ verifier.embed(group).sum(axis=0)
+            names += [sound[row] for row in (-nearness).argsort(kind="stable")[:_FROM_A_GROUP]]
+    return names
 
 
-def is_fit(name: str, question: str, points: Sequence[str]) -> bool:
-    """Whether a written name has the form of one: its length, a point of its own, and no quotation or rare name."""
-    words = name.split()
-    if not FEWEST_WORDS <= len(words) <= MOST_WORDS or words[0] in _NO_STATEMENT:
-        return False
-    if restates_question(name, " ".join(_background(question, points))):
-        return False
-    runs = [" ".join(words[n : n + _LONGEST_COPY + 1]).casefold() for n in range(len(words) - _LONGEST_COPY)]
-    if any(uses > 1 for uses in Counter(word.casefold() for word in words if content_words(word)).values()):
-        return False
-    if any(sum(run in point.casefold() for point in points) == 1 for run in runs):
-        return False
-    capitalised = content_words(" ".join(word for word in words[1:] if word[0].isupper()))
-    return all(
-        word in question.casefold() or sum(word in point.casefold() for point in points) >= _FEWEST_TO_NAME
-        for word in capitalised
-    )
-
-
-def _background(question: str, points: Sequence[str]) -> list[str]:
-    """The question's words, and those that answers use whatever point they make."""
-    uses = Counter(word for point in points for word in content_words(point))
-    least = max(_BACKGROUND_SHARE * len(points), _BACKGROUND_USES)
-    return [*content_words(question), *sorted(word for word, count in uses.items() if count >= least)]
-
-
-def _prompt(group: Group) -> str:
-    side = f" ({_clipped(group.answer, _SHOWN_WORDS)})" if group.answer else ""
-    return (
-        f"{side}:"
-        + "".join(f"\n- {_clipped(point, _SHOWN_WORDS)}" for point in group.points)
-        + "\nSubject and heading:"
-    )
+def _restated(points: Sequence[str], heading: str, verifier: Verifier) -> dict[str, str]:
+    examples = files(__package__).joinpath("prompts", "restate.txt").read_text(encoding="utf-8")
+    prompts = {point: f" {_clipped(point, _SHOWN_WORDS)}\nThey say that" for point in points}
+    written = write(verifier.settings.writer, f"{examples}{heading}Answer:", list(prompts.values()), verifier.folder)
+    return dict(zip(prompts, map(as_name, written), strict=True))
 
 
 def _clipped(text: str, words: int) -> str:

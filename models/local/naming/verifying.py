@@ -1,7 +1,7 @@
 """Verifying a name: which of a question's points, from any cluster, really make the point that it states."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice
+from heapq import nlargest
 from pathlib import Path
 from statistics import fmean
 
@@ -11,9 +11,9 @@ from scipy.special import expit
 from sklearn.kernel_ridge import KernelRidge
 
 from consultflow.models.embedding.embedder import Embedder, unit
-from consultflow.models.local.entailment import entailment, pair_of
 from consultflow.models.local.head import USUAL_COSINE, head
 from consultflow.models.local.meanings import Meanings, second_embedder
+from consultflow.models.local.teacher import Teacher
 from consultflow.models.text.splitting import split_points
 from consultflow.settings.local import LocalSettings
 
@@ -26,10 +26,8 @@ FITS = 0.5
 FITS_PLAINLY = 0.62
 _FITS_OUTRIGHT, _STATED_BY = 0.77, 2
 _SPREAD = 2
-_EMPTY_ANSWER, _USUAL_FOR_EMPTY = "There are several reasons.", -4.0
-"""The default teacher is readier than others. Its log odds are divided by the spread, so that a sure verdict stands
-apart from a likely one. And it finds some names in almost any text, which score above the usual for an empty answer.
-These were set by reading its verdicts on the example consultation."""
+"""The default teacher is readier than others. Its log odds are divided by this, so that a sure verdict stands apart
+from a likely one. Set by reading its verdicts on the example consultation."""
 
 _UNTAUGHT_COSINE, _COSINE_WEIGHT = 0.33, 8.5
 """The cosine at which a point fits without the teacher, and its weight in log odds. Set on benchmarks/written."""
@@ -40,15 +38,18 @@ _FITTING_COSINE, _FEEDBACK_NOISE = 0.6, 1.0
 """For finding a name's points: the second embedder's weight, and how verdicts so far move the search. With these and
 `search_vectors`, a name's first 12 points held 78% of those they could on benchmarks/written, against 64% without."""
 
-_STEPS = (3, 4, 5, 6)
+_STEPS = (2, 4, 5, 6)
 """A name is judged against this many more points at each step, and goes on only while enough of the last step fit."""
 _GOES_ON = 0.25
 _TYPICAL_ENOUGH = 0.4
 _CHECKED = 12
 _LEAST_FITTING = 0.4
 """About four in five true members pass the verifier, so this is a theme of which half are true."""
-_RIVALS, _MAY_IMPLY = 5, 0.15
-"""A name is checked for making the point of this many of its nearest names, down to this cosine."""
+_RIVALS, _MAY_IMPLY, _MANY_POINTS = 4, 0.2, 10
+"""A name is checked for making the point of this many of its nearest names, down to this cosine, if they have so many
+points that the search may have missed some."""
+_SAME_WORDING, _SAME_FINDS = 0.45, 0.6
+"""The search for a name's points stops if it is this close to a better name, which has found this much of them too."""
 
 
 class Verifier:
@@ -60,6 +61,7 @@ class Verifier:
         """`answers` has a sample of the question's points, each with the closed answer of someone who made it."""
         self.answers, points = answers, list(answers)
         self.question, self.points, self.settings, self.folder = question, points, settings, folder
+        self.teacher = Teacher(question, settings.teacher, folder)
         self.first = Meanings(embedder, question, points)
         self.second = Meanings(second_embedder(embedder, settings, points), question, points)
 
@@ -102,6 +104,9 @@ class Verifier:
                 going[(last >= FITS).mean(axis=1) >= _GOES_ON],
                 going[np.median(last, 1) >= FITS_PLAINLY],
             )
+            if size > _STEPS[0]:
+                going = _worth_going_on(going, np.nan_to_num(fits), sought)
+                unexhausted = np.intersect1d(unexhausted, going)
         for row in unexhausted:
             unjudged = np.isnan(fits[row])
             fits[row, unjudged] = FITS_PLAINLY * _like_most(vectors[fits[row] >= FITS_PLAINLY], vectors[unjudged])
@@ -114,22 +119,28 @@ class Verifier:
         """Give each name the points of the names that make its point too.
 
         A name is judged only against its nearest points, so in a large question two wordings of one point can have
-        none in common. Both would then be chosen, and would share the members out.
+        none in common. Both would then be chosen, and would share the members out. These points only just fit,
+        or a vague name would outrank every exact one under it.
         """
         names = list(caught)
         sought, _ = self.search_vectors(names)
         closeness = sought @ sought.T - np.eye(len(names))
         nearest = np.argsort(-closeness, axis=1, kind="stable")[:, :_RIVALS]
-        couples = [(n, m) for n, row in enumerate(nearest.tolist()) for m in row if closeness[n, m] >= _MAY_IMPLY]
+        couples = [
+            (n, m)
+            for n, row in enumerate(nearest.tolist())
+            for m in row
+            if closeness[n, m] >= _MAY_IMPLY and len(caught[names[m]]) >= _MANY_POINTS
+        ]
         sureness = self._fits(
             [f"{names[n]}." for n, _ in couples],
             [names[m] for _, m in couples],
             np.array([closeness[c] for c in couples]),
         )
         joined = {name: dict(fits) for name, fits in caught.items()}
-        for (narrow, broad), sure in zip(couples, sureness.round(3).tolist(), strict=True):
+        for (narrow, broad), sure in zip(couples, sureness, strict=True):
             for point, fit in caught[names[narrow]].items() if sure >= FITS_PLAINLY else ():
-                joined[names[broad]].setdefault(point, min(fit, sure))
+                joined[names[broad]].setdefault(point, min(fit, FITS_PLAINLY))
         return joined
 
     def supporting(self, name: str, texts: Sequence[str]) -> list[str | None]:
@@ -151,28 +162,37 @@ class Verifier:
         if not self.settings.teacher_budget:
             return np.asarray(expit(_COSINE_WEIGHT * (cosines - _UNTAUGHT_COSINE)))
         near, verdicts = np.flatnonzero(cosines >= _LEAST_COSINE), np.full(len(points), -np.inf)
-        verdicts[near] = self._verdicts((points[n], names[n]) for n in near.tolist())
+        cases = [(points[n], names[n], self.answers.get(points[n], "")) for n in near.tolist()]
+        verdicts[near] = self.teacher.verdicts(cases)
         odds = verdicts + head().cosine_weight * (cosines - USUAL_COSINE)
-        if self.settings.teacher == head().model:
-            fitting = np.flatnonzero(odds >= 0)
-            empty = self._verdicts((_EMPTY_ANSWER, names[n]) for n in fitting.tolist())
-            odds[fitting] -= np.maximum(empty - _USUAL_FOR_EMPTY, 0)
-            odds /= _SPREAD
+        fitting = np.flatnonzero(odds >= 0)
+        odds[fitting] -= self.teacher.readiness([names[n] for n in fitting.tolist()])
+        odds /= _SPREAD if self.teacher.has_head else 1
         # A vague name is true of points that have little else in common with it, so a distant point only just fits.
         return np.asarray(expit(np.minimum(odds, _COSINE_WEIGHT * (cosines - _LEAST_COSINE))))
 
-    def _verdicts(self, cases: Iterable[tuple[str, str]]) -> Matrix:
-        pairs = [pair_of(self.question, point, name, self.answers.get(point, "")) for point, name in cases]
-        return entailment(self.settings.teacher, pairs, self.folder)
 
-
-def is_stated(fits: Mapping[str, float]) -> bool:
-    """Whether the points that fit a name best, given first, say just what it says.
+def is_stated(fits: Iterable[float]) -> bool:
+    """Whether the points that fit a name best say just what it says.
 
     The teacher half accepts a name with a part that nobody said. It finds that "Our shops are struggling" probably
     fits "High business rates are forcing shops to close", but it is never sure.
     """
-    return bool(fits) and fmean(islice(fits.values(), _STATED_BY)) >= _FITS_OUTRIGHT
+    best = nlargest(_STATED_BY, (fit for fit in fits if fit >= FITS))
+    return bool(best) and fmean(best) >= _FITS_OUTRIGHT
+
+
+def _worth_going_on(rows: NDArray[np.intp], fits: Matrix, sought: Matrix) -> NDArray[np.intp]:
+    """The names that some points state outright, less those that only reword a better one."""
+    kept: list[int] = []
+    found = fits >= FITS
+    for row in sorted(rows.tolist(), key=lambda row: -np.square(fits[row] - FITS).sum(where=found[row])):
+        rewords = (sought[kept] @ sought[row] >= _SAME_WORDING) & (
+            found[kept][:, found[row]].mean(axis=1) >= _SAME_FINDS
+        )
+        if is_stated(fits[row]) and not rewords.any():
+            kept.append(row)
+    return np.array(sorted(kept), np.intp)
 
 
 def _likeliest(nearness: Matrix, fits: Matrix, vectors: Matrix) -> NDArray[np.intp]:

@@ -1,13 +1,12 @@
-"""A small language model that continues prompts with a few short sentences each."""
+"""A small language model that continues prompts with a short sentence each."""
 
 import json
-import math
 import re
 from collections.abc import Sequence
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from consultflow.data.files import replacing
 from consultflow.data.records import digest
@@ -15,47 +14,30 @@ from consultflow.models.embedding.pretrained import load_pretrained, revision_of
 from consultflow.models.embedding.running import MODEL_LOCK, in_fastest_precision
 from consultflow.progress import progress
 
-SENTENCES = 3
-"""For each prompt. They differ in their first word, and then each takes the likeliest words."""
-
-_AT_ONCE = 14
-_MOST_TOKENS = 20
-_CONTRAST = 0.5
-"""How far a first word gains by being likelier after its prompt than after a blank one. Without this, a small model
-starts many sentences with the question's most obvious word."""
-_PLAUSIBLE = 0.1
-"""A word needs this much of the likeliest word's chance to gain, or the contrast would pick any rare one."""
+_AT_ONCE = 18
+_MOST_TOKENS = 18
 _SHARED = -1
 _NEVER = re.compile(
-    r"(?i)\s(?:i|we|us|my|our|ours|me|mine|you|your|he|she|him|his|her|this|person|because|oppose|affects?)"
+    r"(?i)\s(?:i|we|us|my|our|ours|me|mine|you|your|yours|he|she|him|his|her|this|because)"
     r"|.*[\d\"“”(\[:;!?*_].*"
 )
-"""Tokens that no name has: it is impersonal, makes one point, shows its direction and quotes nothing."""
-_NEVER_FIRST = re.compile(r"\s(?:The|An?|Yes|Support|Opp)|(?!\s[A-Z]).*", re.DOTALL)
+"""Tokens that no name has: it is impersonal, makes one point and quotes nothing."""
+_NEVER_FIRST = re.compile(r"\s(?:it|they|their|that|these|those)|(?!\s[A-Za-z]).*", re.DOTALL)
 
 
-class Setting(NamedTuple):
-    """What all of a question's prompts share."""
-
-    opening: str
-    blank: str
-    """A prompt with nothing particular in it."""
-    obvious: tuple[str, ...] = ()
-    """Words that no sentence may start with."""
-
-
-def write(model: str, setting: Setting, prompts: Sequence[str], folder: Path) -> list[list[str]]:
-    """Finished sentences that continue the opening and each prompt. The model loads only if `folder` lacks them."""
-    paths = [folder / "names" / f"{digest(model, setting, prompt)}.json" for prompt in prompts]
+def write(model: str, opening: str, prompts: Sequence[str], folder: Path) -> list[str]:
+    """The sentence that continues the opening and each prompt, or "" where it runs on. The model loads only if
+    `folder` lacks one."""
+    paths = [folder / "names" / f"{digest(model, opening, prompt)}.json" for prompt in prompts]
     missing = [(prompt, path) for prompt, path in zip(prompts, paths, strict=True) if not path.is_file()]
     if missing:
         with MODEL_LOCK, progress("Writing names", len(missing)) as advance:
             for start in range(0, len(missing), _AT_ONCE):
                 batch = missing[start : start + _AT_ONCE]
-                written = _load(model).continuations(setting, [prompt for prompt, _ in batch])
-                for (_, path), sentences in zip(batch, written, strict=True):
+                written = _load(model).continuations(opening, [prompt for prompt, _ in batch])
+                for (_, path), sentence in zip(batch, written, strict=True):
                     with replacing(path) as draft:
-                        draft.write_text(json.dumps(sentences), encoding="utf-8")
+                        draft.write_text(json.dumps(sentence), encoding="utf-8")
                 advance(len(batch))
     return [json.loads(path.read_bytes()) for path in paths]
 
@@ -77,37 +59,29 @@ class _Writer:
         self._stops.update(tokenizer.all_special_ids)
         self._opening: list[int] = []
         self._cache = AttentionCache()
-        self._owners: list[tuple[int, int]] = []
-        """For each token in the cache, its prompt and its sentence."""
+        self._owners: list[int] = []
+        """For each token in the cache, its prompt."""
 
-    def continuations(self, setting: Setting, prompts: Sequence[str]) -> list[list[str]]:
-        opening, blank, obvious = setting
+    def continuations(self, opening: str, prompts: Sequence[str]) -> list[str]:
         self._start(self._tokenizer(opening).input_ids)
         tokens, places, owners, ends = [], list[int](), [], []
-        for number, prompt in enumerate([*prompts, blank]):
+        for number, prompt in enumerate(prompts):
             own = self._tokenizer(prompt.encode(errors="replace").decode(), add_special_tokens=False).input_ids
             tokens += own
             places += range(len(self._opening), len(self._opening) + len(own))
-            owners += [(number, _SHARED)] * len(own)
+            owners += [number] * len(own)
             ends.append(len(tokens) - 1)
         scores = self._read(tokens, places, owners, ends)
-        starts = [self._tokenizer(f" {word.capitalize()}", add_special_tokens=False).input_ids[0] for word in obvious]
-        scores[:, [*self._never_first, *starts]] = float("-inf")
-        firsts = _contrasted(scores[:-1], scores[-1:]).topk(SENTENCES).indices.flatten().tolist()
-        written = [[token] for token in firsts]
+        scores[:, self._never_first] = float("-inf")
+        written = [[token] for token in scores.argmax(dim=1).tolist()]
         unfinished = list(range(len(written)))
         while unfinished and len(written[unfinished[0]]) < _MOST_TOKENS:
-            readers, latest = [(n // SENTENCES, n) for n in unfinished], [written[n][-1] for n in unfinished]
-            after = [places[ends[prompt]] + len(written[n]) for prompt, n in readers]
-            chosen = self._read(latest, after, readers, range(len(readers))).argmax(dim=1).tolist()
+            latest, after = zip(*((written[n][-1], places[ends[n]] + len(written[n])) for n in unfinished), strict=True)
+            chosen = self._read(latest, after, unfinished, range(len(unfinished))).argmax(dim=1).tolist()
             for n, token in zip(unfinished, chosen, strict=True):
                 written[n].append(token)
             unfinished = [n for n in unfinished if written[n][-1] not in self._stops]
-        finished: list[list[str]] = [[] for _ in prompts]
-        for n, own in enumerate(written):
-            if n not in unfinished:
-                finished[n // SENTENCES].append(self._tokenizer.decode(own[:-1]).strip())
-        return finished
+        return ["" if n in unfinished else self._tokenizer.decode(own[:-1]).strip() for n, own in enumerate(written)]
 
     def _start(self, opening: list[int]) -> None:
         """Leave the cache holding the opening alone. What it shares with the last opening is not read again."""
@@ -115,12 +89,10 @@ class _Writer:
         self._opening = opening[:kept]
         del self._owners[kept:]
         if new := opening[kept:]:
-            self._read(new, range(kept, len(opening)), [(_SHARED, _SHARED)] * len(new), [0])
+            self._read(new, range(kept, len(opening)), [_SHARED] * len(new), [0])
         self._opening = opening
 
-    def _read(
-        self, tokens: Sequence[int], places: Sequence[int], owners: Sequence[tuple[int, int]], wanted: Sequence[int]
-    ) -> Any:
+    def _read(self, tokens: Sequence[int], places: Sequence[int], owners: Sequence[int], wanted: Sequence[int]) -> Any:
         """Add tokens to the cache, and score what may follow those at the `wanted` positions."""
         import torch
 
@@ -130,18 +102,12 @@ class _Writer:
         known = self._cache.length = len(self._owners)
         self._owners += owners
         every = tensor(self._owners)
-        visible = ((every == every[known:, None]) | (every == _SHARED)).all(dim=2).tril(known)
+        visible = ((every == every[known:, None]) | (every == _SHARED)).tril(known)
         inputs = tensor(tokens)[None], visible[None, None], tensor(places)[None], self._cache
         with torch.no_grad():
-            scores = self._model(*inputs, logits_to_keep=tensor(wanted)).logits[0].float().log_softmax(dim=1)
+            scores = self._model(*inputs, logits_to_keep=tensor(wanted)).logits[0].float()
         scores[:, self._never] = float("-inf")
         return scores
-
-
-def _contrasted(own: Any, blank: Any) -> Any:
-    """Scores for the next word, from its log chances after a prompt and after the blank one."""
-    plausible = own >= own.amax(dim=1, keepdim=True) + math.log(_PLAUSIBLE)
-    return own + (_CONTRAST * (own - blank).clamp(min=0)).where(plausible, 0)
 
 
 @cache

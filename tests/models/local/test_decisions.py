@@ -6,9 +6,9 @@ import pytest
 from consultflow.models.local.decision import choose
 from consultflow.models.local.stance import gives_no_reason
 from consultflow.models.local.statements import Statement
-from consultflow.models.local.teacher import Student, worth_judging
+from consultflow.models.local.student import Student, worth_judging
+from consultflow.models.local.teacher import Teacher
 from consultflow.models.local.weights import Scale
-from consultflow.settings.local import LocalSettings
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_without_a_codebook_the_teacher_finds_where_a_large_theme_ends(monkeypat
         return np.array([4.0 if "large" in name and int(text.split()[-1]) >= 500 else -4.0 for text, name in pairs])
 
     monkeypatch.setattr("consultflow.models.local.teacher.entailment", teacher)
-    student = Student("Why?", sample, likeness, ["a", "large", "c"], LocalSettings(teacher_budget=300), tmp_path, False)
+    student = Student(Teacher("Why?", "any", tmp_path), sample, likeness, ["a", "large", "c"], 300, False)
     members = student.signals(sample, likeness)[:, 1, 0] > 0
     assert len(asked) == len(set(asked)) == 300
     assert members[500:].mean() > 0.9

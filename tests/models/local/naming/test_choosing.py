@@ -19,10 +19,19 @@ def test_a_name_that_many_points_barely_fit_loses_to_exact_ones():
     assert [theme.name for theme in shortlist(0.6)] == ["Clean", "Late"]
 
 
-def test_a_theme_that_fails_its_trial_gives_way_to_those_that_it_displaced(workspace):
+def test_a_theme_that_fails_its_trial_gives_way_to_those_that_it_displaced(workspace, monkeypatch):
+    monkeypatch.setattr("consultflow.models.local.naming.verifying.Verifier.misfit", lambda *_: (1, 6))
     (broad,) = shortlist(0.95)
-    verified = local_engine(workspace, "q1").verify(Question("q1", "Why?"), [broad], [[]])
+    verified = local_engine(workspace, "q1").verify(Question("q1", "Why?"), [broad], [CLEAN + LATE])
     assert [theme.name for theme in verified] == ["Clean", "Late"]
+
+
+def test_a_theme_that_catches_next_to_nobody_leaves_the_shortlist(workspace, monkeypatch):
+    monkeypatch.setattr("consultflow.models.local.naming.verifying.Verifier.misfit", lambda *_: None)
+    themes = [Proposal(name, "", {0: 1}, fits={CLEAN[0]: 0.9}) for name in ("Common", "Small", "Rare", "Empty")]
+    caught = [[f"Answer {n}" for n in range(200)], CLEAN, LATE[:2], []]
+    verified = local_engine(workspace, "q1").verify(Question("q1", "Why?"), themes, caught)
+    assert [theme.name for theme in verified] == ["Common", "Small"]
 
 
 def test_of_two_themes_that_catch_the_same_responses_only_the_first_stays(workspace, monkeypatch):

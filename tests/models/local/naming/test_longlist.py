@@ -7,7 +7,6 @@ from consultflow.models.discovery.clustering import find_candidates
 from consultflow.models.embedding.embedder import Embedder
 from consultflow.models.local.engine import LocalEngine
 from consultflow.models.local.naming.descriptions import describe, without_generated
-from consultflow.models.local.naming.proposing import is_fit
 from consultflow.settings.discovery import DiscoverySettings
 from consultflow.settings.embedding import EmbeddingSettings
 from consultflow.settings.local import LocalSettings
@@ -25,7 +24,7 @@ def found(tmp_path_factory):
     candidates = find_candidates(question, list(map(Passage.of, ANSWERS)), embedder, DiscoverySettings(), seed=0)
     names = [*FALSE, REPEAT, *(THEMES[key] for key in ("SAFE", "JOBS", "SAVES", "COSTS"))]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("consultflow.models.local.naming.proposing.write", lambda *_: [[f"Any - {n}" for n in names]])
+        patch.setattr("consultflow.models.local.naming.longlist.written_names", lambda *_: names)
         patch.setattr("consultflow.models.local.naming.common_points._OFFERED", 8)
         settings = LocalSettings(teacher=SMALL_TEACHER, second_embedder="")
         return proposed(LocalEngine(embedder, settings, folder, 0), question, candidates, 25)
@@ -53,24 +52,6 @@ def test_a_cluster_with_no_true_name_stays_on_the_longlist_in_its_own_words(foun
     assert stand_ins
     assert all(entry.extracted for entry in stand_ins)
     assert not any(theme.extracted for theme in found.shortlist)
-
-
-@pytest.mark.parametrize(
-    ("name", "fit"),
-    [
-        ("Closing the road would delay carers", True),
-        ("Carers are delayed", False),
-        ("Closing the road is a bad idea", False),
-        ("The diversion would delay Brenda every day", False),
-        ("The long way round takes an extra half hour", False),
-        ("Carers like carers would be delayed", False),
-        ("Closing the road is harmful to drivers", False),
-    ],
-)
-def test_a_written_name_needs_a_point_of_its_own_and_nobodys_words(name, fit):
-    points = ["Brenda says the long way round takes an extra half hour.", "Carers will be late."]
-    points += [f"Drivers have {n} reasons." for n in range(20)]
-    assert is_fit(name, "What do you think of closing the road?", points) is fit
 
 
 def test_only_what_people_wrote_in_a_description_is_kept_for_mapping():

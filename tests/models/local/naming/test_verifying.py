@@ -1,5 +1,7 @@
 """How the default teacher's verdicts become fits. The verdicts are scripted, as that model is too large for tests."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 
@@ -26,7 +28,7 @@ def teach(monkeypatch):
         def scripted(_, pairs, __):
             return np.array([verdict(*pair) for pair in pairs], float)
 
-        monkeypatch.setattr("consultflow.models.local.naming.verifying.entailment", scripted)
+        monkeypatch.setattr("consultflow.models.local.teacher.entailment", scripted)
 
     return teach
 
@@ -41,16 +43,30 @@ def test_a_name_stands_only_if_some_points_say_just_that(verifier, teach, member
     fits, *_ = verifier.catches([THEMES["JOBS"], THEMES["HOURS"], THEMES["TECH"]])
     assert fits
     assert set(fits) <= set(JOBS)
-    assert is_stated(fits) is stated
+    assert is_stated(fits.values()) is stated
 
 
 def test_a_name_takes_the_points_of_a_narrower_one_and_not_the_reverse(verifier, teach):
-    narrow, broad, apart = "Librarians would lose their jobs", "People would lose their jobs", THEMES["HOURS"]
+    narrow, broad = "Librarians would lose their jobs", "People would lose their jobs"
     teach(lambda text, name: 5 if narrow in text and name == broad else -5)
-    caught = {narrow: {"a": 0.8}, broad: {"b": 0.9}, apart: {"c": 0.9}, THEMES["TECH"]: {"d": 0.9}}
+    many = {f"point {n}": 0.9 for n in range(10)}
+    caught = {narrow: many | {"a": 0.8}, broad: many | {"b": 0.9}}
+    caught |= {name: many | {key: 0.9} for key, name in THEMES.items() if key != "JOBS"}
     joined = verifier.with_implied(caught)
-    assert FITS_PLAINLY <= joined[broad].pop("a") <= 0.8
+    assert joined[broad].pop("a") == FITS_PLAINLY
     assert joined == caught
+
+
+def test_the_search_stops_early_for_a_name_that_only_rewords_a_better_one(verifier, teach):
+    better, reworded, asked = "Librarians would lose their jobs", "The librarians would lose their jobs", Counter()
+
+    def verdict(text, name):
+        asked[name] += 1
+        return (6 if name == better else 4) if text.endswith(tuple(JOBS)) else -5
+
+    teach(verdict)
+    verifier.catches([reworded, better, THEMES["HOURS"], THEMES["TECH"]])
+    assert asked[THEMES["TECH"]] <= 2 < asked[reworded] < asked[better]
 
 
 def test_common_points_are_offered_by_subject_and_only_once(verifier):

@@ -1,10 +1,10 @@
 import pytest
 
 from consultflow.errors import SettingsError
-from consultflow.models.local.naming.writer import SENTENCES, Setting, write
+from consultflow.models.local.naming.writer import write
 
-WORDS = [f" {first}{second}" for first in "BCDFGHbcdfgh" for second in "aeioulmnrs"]
-OPENING, BLANK, PROMPTS = " Ba ce di", " du", [" fo gu", " ha be ci do", " Gl"]
+WORDS = [f" {first}{second}" for first in "BCDFGJbcdfgj" for second in "aeioulmnrs"]
+OPENING, PROMPTS = " Ba ce di", [" fo gu", " ja be ci do", " Gl"]
 
 
 @pytest.fixture(scope="module")
@@ -33,31 +33,19 @@ def chances(tiny, text):
 
 def test_each_sentence_is_what_the_model_writes_for_that_prompt_alone(tiny, tmp_path, monkeypatch):
     monkeypatch.setattr("torch.cpu._is_avx512_bf16_supported", lambda: False)
-    for opening, prompts in ((OPENING, PROMPTS[:2]), (OPENING, PROMPTS[2:]), (" Ba ce ho gi", PROMPTS)):
-        written = write(tiny[0], Setting(opening, BLANK), prompts, tmp_path)
-        assert max(len(sentence.split()) for sentences in written for sentence in sentences) > 2
-        for prompt, sentences in zip(prompts, written, strict=True):
-            own, usual = (chances(tiny, opening + text)[:60] for text in (prompt, BLANK))
-            merit = own * (own / usual).clamp(min=1).sqrt().where(own >= own.max() / 10, 1)
-            assert {f" {s.split()[0]}" for s in sentences} <= {WORDS[n] for n in merit.topk(SENTENCES).indices}
-            for words in map(str.split, sentences):
-                for count in range(1, len(words)):
-                    following = chances(tiny, " ".join([opening + prompt, *words[:count]])).argmax()
-                    assert WORDS[following].strip() == words[count]
+    lengths = []
+    for opening, prompts in ((OPENING, PROMPTS[:2]), (OPENING, PROMPTS[2:]), (" Ba ce jo gi", PROMPTS)):
+        written = write(tiny[0], opening, prompts, tmp_path)
+        for prompt, words in zip(prompts, map(str.split, written), strict=True):
+            lengths.append(len(words))
+            for count, word in enumerate(words):
+                following = chances(tiny, " ".join([opening + prompt, *words[:count]]))
+                assert WORDS[(following if count else following[: len(WORDS)]).argmax()].strip() == word
+    assert max(lengths) > 2
     monkeypatch.delattr("consultflow.models.local.naming.writer._load")
-    assert write(tiny[0], Setting(opening, BLANK), prompts, tmp_path) == written
+    assert write(tiny[0], opening, prompts, tmp_path) == written
 
 
 def test_a_writer_that_cannot_be_loaded_names_the_remedy(tmp_path):
     with pytest.raises(SettingsError, match=r"local\.writer"):
-        write(str(tmp_path / "absent"), Setting(OPENING, BLANK), PROMPTS, tmp_path)
-
-
-def test_no_sentence_starts_with_an_obvious_word(tiny, tmp_path):
-    def starts(*obvious):
-        written = write(tiny[0], Setting(OPENING, BLANK, obvious), PROMPTS, tmp_path)
-        return {sentence.split()[0].lower() for sentences in written for sentence in sentences}
-
-    usual = starts()
-    assert usual
-    assert starts(*usual).isdisjoint(usual)
+        write(str(tmp_path / "absent"), OPENING, PROMPTS, tmp_path)
