@@ -13,10 +13,10 @@ from consultflow.models.local.naming.longlist import make_longlist
 from consultflow.models.local.naming.verifying import Verifier
 from consultflow.settings.local import LocalSettings
 
-_METHOD = 4
+_METHOD = 5
 """Raise this when clustering or labelling changes, so that stored drafts are made again."""
 _RAREST = 0.012
-"""A theme stays on the longlist if it catches less than this share of what all the themes caught. With so few members,
+"""A theme stays on the longlist if it catches no more than this share of what all the themes caught. With so few members,
 the teacher's errors can be most of them."""
 
 

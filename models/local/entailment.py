@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from itertools import groupby
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,8 @@ _NAMES_SUBJECT = 2
 """How many of the question's words a text needs, to be read without the question."""
 _VERB = re.compile(r"\b(?:is|are|was|were|has|have|had|do|does|did|can|could|will|would|should|must|may|needs?)\b")
 _MOST_TOKENS = 256
-_LENGTH_BAND = 8
+_LENGTH_BAND, _PADDED_TO = 64, 4
+"""In tokens. These make batches fuller, which was a quarter faster than giving each length a batch of its own."""
 
 
 def pair_of(question: str, text: str, name: str, answer: str = "") -> Pair:
@@ -129,17 +131,19 @@ def _load(name: str, layers: int | None = None) -> tuple[Any, Any]:
 
 
 def _run(tokenizer: Any, model: Any, pairs: Sequence[Pair], read: Callable[[dict[str, Any]], Any]) -> Batches:
-    """Batch pairs of one length together: with no padding, a score does not depend on its neighbours."""
+    """A pair is padded by its own length alone, so that its score does not depend on its neighbours."""
     import torch
 
     premises, hypotheses = (
         [text.encode(errors="replace").decode() for text in side] for side in zip(*pairs, strict=True)
     )
     encoded = tokenizer(premises, hypotheses, truncation=True, max_length=_MOST_TOKENS)
-    lengths = [len(tokens) for tokens in encoded["input_ids"]]
+    lengths = [ceil(len(tokens) / _PADDED_TO) * _PADDED_TO for tokens in encoded["input_ids"]]
 
     def forward(batch: list[int]) -> tuple[list[int], NDArray[np.float64]]:
-        inputs = {name: torch.tensor([row[n] for n in batch], device=model.device) for name, row in encoded.items()}
+        own = {name: [row[n] for n in batch] for name, row in encoded.items()}
+        padded = tokenizer.pad(own, "max_length", lengths[batch[0]], verbose=False)
+        inputs = {name: torch.tensor(rows, device=model.device) for name, rows in padded.items()}
         return batch, read(inputs).cpu().double().numpy()
 
     for band, batches in groupby(batches_by_length(model, lengths), lambda batch: lengths[batch[0]] // _LENGTH_BAND):

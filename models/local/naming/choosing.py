@@ -11,8 +11,8 @@ from consultflow.models.local.naming.verifying import FITS, FITS_PLAINLY
 _MOST_SHARED = 0.5
 """The part of a name's people that earlier themes may have, for it still to be a theme of its own."""
 _SAME_MEMBERS = 0.55
-_LEAST_VOICES = 0.9
-"""As `coverage` counts them, which is about two people who fit well."""
+_LEAST_VOICES = 0.5
+"""As `coverage` counts them, which is two people whose points each have a fit of 0.75."""
 _WELL_WORDED = 1.25
 """A common point is sure to read well, so another name must fit this many times the people to be preferred."""
 _MANY_VOICES = 40

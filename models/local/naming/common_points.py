@@ -10,10 +10,11 @@ from consultflow.models.local.naming.form import NameForm
 from consultflow.models.local.naming.verifying import Verifier
 from consultflow.models.local.stance import restates_question
 
-_OFFERED, _OFFERED_LATER = 50, 20
+_OFFERED, _OFFERED_LATER = 80, 30
 """At first, and in each round of refining. Further down the ranking, few of those that pass the verifier are true."""
-_NEAREST = 4
-"""A name is ranked by this many of its nearest points. Other rankings did no better on benchmarks/written."""
+_NEAREST, _RIVALS = 4, 10
+"""A name is ranked by this many of its nearest points, less half of how near those are to this many rival names.
+Otherwise one common subject takes every place. On six tuning questions, that found names for 12% more points."""
 
 
 @cache
@@ -27,5 +28,7 @@ def nearest_common_points(verifier: Verifier, tried: Set[str]) -> list[str]:
     form, untried = NameForm(verifier.question, verifier.answers), sorted(common_points() - tried)
     names = [name for name in untried if form.knows_subject(name) and not restates_question(name, verifier.question)]
     sought, points = verifier.search_vectors(names)
-    nearness = np.sort(sought @ points.T, axis=1)[:, -_NEAREST:].mean(axis=1)
+    cosines = sought @ points.T
+    crowding = np.sort(cosines, axis=0)[-_RIVALS:].mean(axis=0)
+    nearness = np.sort(cosines - crowding / 2, axis=1)[:, -_NEAREST:].mean(axis=1)
     return [names[row] for row in np.argsort(-nearness, kind="stable")[: _OFFERED_LATER if tried else _OFFERED]]

@@ -22,8 +22,10 @@ _VERB = re.compile(
     r"|wast|work)(?:e?s|ed?)?)(?:n?['’]t)?\b"
 )
 """The verbs that most statements of a view have. A heading without one, such as "Late buses", has no direction."""
-_UNFIT = re.compile(r"(?i)\b(?:also|them|they|that's|idea|but|although)\b|[\[…,]")
-"""Marks of a sentence that leans on another, or makes two points."""
+_UNFIT = re.compile(
+    r"(?i)\b(?:also|them|they|that's|idea|but|although|(?:would|will|could) affect|(?:it|that)$)\b|[\[…,]"
+)
+"""Marks of a sentence that leans on another, makes two points, or gives no direction."""
 _LONGEST_COPY = 6
 """Words in a row that a name may share with a single answer, and still not be in that person's words."""
 _BACKGROUND_SHARE, _BACKGROUND_USES = 0.11, 15
@@ -31,7 +33,9 @@ _FEWEST_TO_NAME = 3
 """How many points must use a capitalised word before a name may, lest it be a person's."""
 _STEM = 5
 _PROPOSAL = re.compile(r"(?i)\b(?:propos\w+|plans?|schemes?|polic(?:y|ies)|oppose|(?:the|this|these) changes?)\b")
-_STOCK_SUBJECT = re.compile(r"(?i)\bthe (service|premises|website|project)\b")
+_STOCK_SUBJECT = re.compile(
+    r"(?i)\bthe (service|premises|website|project|product|practice|activity|content|course|site|airport|tip)\b"
+)
 _SPEAKING_OF = 0.04
 """The share of points that must speak of a thing, where the question does not, for "the" to single it out."""
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from heapq import nlargest
 from pathlib import Path
-from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +23,9 @@ Caught = dict[str, dict[str, float]]
 FITS = 0.5
 """A point with this fit or more makes the name's point."""
 FITS_PLAINLY = 0.62
-_FITS_OUTRIGHT, _STATED_BY = 0.77, 2
+_FITS_OUTRIGHT, _STATED_BY = 0.7, 2
+"""Of 780 model-labelled names from 22 tuning questions, about 70% were true and fit to publish where the second-best
+point had this fit, and under 30% elsewhere. Shared words and the writer's own confidence added little to that test."""
 _SPREAD = 2
 """The default teacher is readier than others. Its log odds are divided by this, so that a sure verdict stands apart
 from a likely one. Set by reading its verdicts on the example consultation."""
@@ -40,7 +41,8 @@ _FITTING_COSINE, _FEEDBACK_NOISE = 0.6, 1.0
 
 _STEPS = (2, 4, 5, 6)
 """A name is judged against this many more points at each step, and goes on only while enough of the last step fit."""
-_GOES_ON = 0.25
+_GOES_ON, _NEARLY_FITS = 0.25, 0.4
+"""A near miss is enough at the first step, since the nearest points of all often share only the name's words."""
 _TYPICAL_ENOUGH = 0.4
 _CHECKED = 12
 _LEAST_FITTING = 0.4
@@ -101,7 +103,7 @@ class Verifier:
             )
             last = fits[going[:, None], step]
             going, unexhausted = (
-                going[(last >= FITS).mean(axis=1) >= _GOES_ON],
+                going[(last >= (_NEARLY_FITS if size == _STEPS[0] else FITS)).mean(axis=1) >= _GOES_ON],
                 going[np.median(last, 1) >= FITS_PLAINLY],
             )
             if size > _STEPS[0]:
@@ -178,8 +180,7 @@ def is_stated(fits: Iterable[float]) -> bool:
     The teacher half accepts a name with a part that nobody said. It finds that "Our shops are struggling" probably
     fits "High business rates are forcing shops to close", but it is never sure.
     """
-    best = nlargest(_STATED_BY, (fit for fit in fits if fit >= FITS))
-    return bool(best) and fmean(best) >= _FITS_OUTRIGHT
+    return min(nlargest(_STATED_BY, (fit for fit in fits if fit >= FITS)), default=0) >= _FITS_OUTRIGHT
 
 
 def _worth_going_on(rows: NDArray[np.intp], fits: Matrix, sought: Matrix) -> NDArray[np.intp]:

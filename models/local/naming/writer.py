@@ -16,18 +16,17 @@ from consultflow.progress import progress
 
 _AT_ONCE = 18
 _MOST_TOKENS = 18
-_SHARED = -1
-_NEVER = re.compile(
-    r"(?i)\s(?:i|we|us|my|our|ours|me|mine|you|your|yours|he|she|him|his|her|this|because)"
-    r"|.*[\d\"“”(\[:;!?*_].*"
-)
-"""Tokens that no name has: it is impersonal, makes one point and quotes nothing."""
+_SHARED = _CUT_SHORT = -1
+_NEVER = re.compile(r"(?i)\s(?:i|we|us|my|our|ours|me|mine|you|your|yours|he|she|him|his|her|this)|.*[\d£$€\"“”*_].*")
+"""Tokens that no name has: it is impersonal, and quotes nothing."""
+_STOP = re.compile(r"\sbecause|.*[.\n(\[:;!?].*", re.DOTALL)
+"""Tokens that end a name, which makes one point."""
 _NEVER_FIRST = re.compile(r"\s(?:it|they|their|that|these|those)|(?!\s[A-Za-z]).*", re.DOTALL)
 
 
 def write(model: str, opening: str, prompts: Sequence[str], folder: Path) -> list[str]:
-    """The sentence that continues the opening and each prompt, or "" where it runs on. The model loads only if
-    `folder` lacks one."""
+    """The sentence that continues the opening and each prompt, or "" where it runs on or is cut short. The model
+    loads only if `folder` lacks one."""
     paths = [folder / "names" / f"{digest(model, opening, prompt)}.json" for prompt in prompts]
     missing = [(prompt, path) for prompt, path in zip(prompts, paths, strict=True) if not path.is_file()]
     if missing:
@@ -53,10 +52,10 @@ class _Writer:
 
         self._tokenizer, self._model = tokenizer, model
         words = tokenizer.batch_decode([[token] for token in range(len(tokenizer))])
-        self._never = [token for token, word in enumerate(words) if _NEVER.fullmatch(word)]
         self._never_first = [token for token, word in enumerate(words) if _NEVER_FIRST.fullmatch(word)]
-        self._stops = {token for token, word in enumerate(words) if "." in word or "\n" in word}
+        self._stops = {token for token, word in enumerate(words) if _STOP.fullmatch(word)}
         self._stops.update(tokenizer.all_special_ids)
+        self._never = [token for token, word in enumerate(words) if _NEVER.fullmatch(word) and token not in self._stops]
         self._opening: list[int] = []
         self._cache = AttentionCache()
         self._owners: list[int] = []
@@ -73,15 +72,15 @@ class _Writer:
             ends.append(len(tokens) - 1)
         scores = self._read(tokens, places, owners, ends)
         scores[:, self._never_first] = float("-inf")
-        written = [[token] for token in scores.argmax(dim=1).tolist()]
-        unfinished = list(range(len(written)))
+        written = [[token] for token in self._next(scores)]
+        unfinished = [n for n, (first,) in enumerate(written) if first != _CUT_SHORT]
         while unfinished and len(written[unfinished[0]]) < _MOST_TOKENS:
             latest, after = zip(*((written[n][-1], places[ends[n]] + len(written[n])) for n in unfinished), strict=True)
-            chosen = self._read(latest, after, unfinished, range(len(unfinished))).argmax(dim=1).tolist()
+            chosen = self._next(self._read(latest, after, unfinished, range(len(unfinished))))
             for n, token in zip(unfinished, chosen, strict=True):
                 written[n].append(token)
-            unfinished = [n for n in unfinished if written[n][-1] not in self._stops]
-        return ["" if n in unfinished else self._tokenizer.decode(own[:-1]).strip() for n, own in enumerate(written)]
+            unfinished = [n for n in unfinished if written[n][-1] != _CUT_SHORT and written[n][-1] not in self._stops]
+        return [self._tokenizer.decode(own[:-1]).strip() if own[-1] in self._stops else "" for own in written]
 
     def _start(self, opening: list[int]) -> None:
         """Leave the cache holding the opening alone. What it shares with the last opening is not read again."""
@@ -105,9 +104,14 @@ class _Writer:
         visible = ((every == every[known:, None]) | (every == _SHARED)).tril(known)
         inputs = tensor(tokens)[None], visible[None, None], tensor(places)[None], self._cache
         with torch.no_grad():
-            scores = self._model(*inputs, logits_to_keep=tensor(wanted)).logits[0].float()
+            return self._model(*inputs, logits_to_keep=tensor(wanted)).logits[0].float()
+
+    def _next(self, scores: Any) -> list[int]:
+        """The likeliest tokens that are allowed. A stop in place of a barred word leaves "The fee would cost"."""
+        wanted = scores.argmax(dim=1).tolist()
         scores[:, self._never] = float("-inf")
-        return scores
+        pairs = zip(scores.argmax(dim=1).tolist(), wanted, strict=True)
+        return [_CUT_SHORT if token != first and token in self._stops else token for token, first in pairs]
 
 
 @cache
