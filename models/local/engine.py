@@ -16,8 +16,8 @@ from consultflow.settings.local import LocalSettings
 _METHOD = 5
 """Raise this when clustering or labelling changes, so that stored drafts are made again."""
 _RAREST = 0.012
-"""A theme stays on the longlist if it catches no more than this share of what all the themes caught. With so few members,
-the teacher's errors can be most of them."""
+"""A theme stays on the longlist if it catches no more than this share of what all the themes caught. With so few
+members, the teacher's errors can be most of them."""
 
 
 @dataclass(frozen=True)

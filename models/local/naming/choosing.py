@@ -6,7 +6,7 @@ from itertools import islice
 
 from consultflow.models.engine import Candidate, Proposal
 from consultflow.models.local.naming.common_points import common_points
-from consultflow.models.local.naming.verifying import FITS, FITS_PLAINLY
+from consultflow.models.local.naming.verifying import FITS, FITS_PLAINLY, is_stated
 
 _MOST_SHARED = 0.5
 """The part of a name's people that earlier themes may have, for it still to be a theme of its own."""
@@ -15,6 +15,9 @@ _LEAST_VOICES = 0.5
 """As `coverage` counts them, which is two people whose points each have a fit of 0.75."""
 _WELL_WORDED = 1.25
 """A common point is sure to read well, so another name must fit this many times the people to be preferred."""
+_READS_WELL = 0.82
+"""Any other name needs two points with this fit, because the teacher is less sure of a clumsy sentence. Of the
+writer's names on the tuning questions, seven in eight were fit to publish above 0.85, and four in seven below 0.8."""
 _MANY_VOICES = 40
 """With this many, a point that only one person makes stays on the longlist."""
 
@@ -67,9 +70,9 @@ def choose(candidates: Sequence[Candidate], longlist: Sequence[Proposal], max_th
             waiting = {position: fits for position, fits in waiting.items() if position not in displaced}
             yield replace(longlist[best], merged=(best, *displaced), narrower=tuple(covering(displaced)))
 
-    eligible = [
-        position
-        for position, entry in enumerate(longlist)
-        if entry.named and (not many or sum(voices[point] for point in entry.fits) >= 2)
-    ]
+    def stands(entry: Proposal) -> bool:
+        reads_well = entry.name in common_points() or is_stated(entry.fits.values(), _READS_WELL)
+        return reads_well and sum(voices[point] for point in entry.fits) >= 2
+
+    eligible = [position for position, entry in enumerate(longlist) if entry.named and (not many or stands(entry))]
     return list(islice(covering(eligible), max_themes))

@@ -23,9 +23,9 @@ _VERB = re.compile(
 )
 """The verbs that most statements of a view have. A heading without one, such as "Late buses", has no direction."""
 _UNFIT = re.compile(
-    r"(?i)\b(?:also|them|they|that's|idea|but|although|(?:would|will|could) affect|(?:it|that)$)\b|[\[…,]"
+    r"(?i)\b(?:also|them|they|that's|idea|but|although|(?:would|will|could) affect|(?:it|that)$)\b|[\[…,\d£$€]"
 )
-"""Marks of a sentence that leans on another, makes two points, or gives no direction."""
+"""Marks of a sentence that leans on another, makes two points, gives no direction, or has one person's figure."""
 _LONGEST_COPY = 6
 """Words in a row that a name may share with a single answer, and still not be in that person's words."""
 _BACKGROUND_SHARE, _BACKGROUND_USES = 0.11, 15

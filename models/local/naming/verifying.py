@@ -174,13 +174,13 @@ class Verifier:
         return np.asarray(expit(np.minimum(odds, _COSINE_WEIGHT * (cosines - _LEAST_COSINE))))
 
 
-def is_stated(fits: Iterable[float]) -> bool:
+def is_stated(fits: Iterable[float], least: float = _FITS_OUTRIGHT) -> bool:
     """Whether the points that fit a name best say just what it says.
 
     The teacher half accepts a name with a part that nobody said. It finds that "Our shops are struggling" probably
     fits "High business rates are forcing shops to close", but it is never sure.
     """
-    return min(nlargest(_STATED_BY, (fit for fit in fits if fit >= FITS)), default=0) >= _FITS_OUTRIGHT
+    return min(nlargest(_STATED_BY, (fit for fit in fits if fit >= FITS)), default=0) >= least
 
 
 def _worth_going_on(rows: NDArray[np.intp], fits: Matrix, sought: Matrix) -> NDArray[np.intp]:

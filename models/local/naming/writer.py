@@ -17,8 +17,9 @@ from consultflow.progress import progress
 _AT_ONCE = 18
 _MOST_TOKENS = 18
 _SHARED = _CUT_SHORT = -1
-_NEVER = re.compile(r"(?i)\s(?:i|we|us|my|our|ours|me|mine|you|your|yours|he|she|him|his|her|this)|.*[\d£$€\"“”*_].*")
-"""Tokens that no name has: it is impersonal, and quotes nothing."""
+_NEVER = re.compile(r"(?i)\s(?:i|we|us|my|our|ours|me|mine|you|your|yours|he|she|him|his|her|this)|.*[\"“”*_].*")
+"""Tokens that no name has: it is impersonal, and quotes nothing. Figures are let through and the name dropped later,
+since the model writes nonsense in their place."""
 _STOP = re.compile(r"\sbecause|.*[.\n(\[:;!?].*", re.DOTALL)
 """Tokens that end a name, which makes one point."""
 _NEVER_FIRST = re.compile(r"\s(?:it|they|their|that|these|those)|(?!\s[A-Za-z]).*", re.DOTALL)
@@ -27,7 +28,7 @@ _NEVER_FIRST = re.compile(r"\s(?:it|they|their|that|these|those)|(?!\s[A-Za-z]).
 def write(model: str, opening: str, prompts: Sequence[str], folder: Path) -> list[str]:
     """The sentence that continues the opening and each prompt, or "" where it runs on or is cut short. The model
     loads only if `folder` lacks one."""
-    paths = [folder / "names" / f"{digest(model, opening, prompt)}.json" for prompt in prompts]
+    paths = [folder / "names" / f"{digest(model, _NEVER.pattern, opening, prompt)}.json" for prompt in prompts]
     missing = [(prompt, path) for prompt, path in zip(prompts, paths, strict=True) if not path.is_file()]
     if missing:
         with MODEL_LOCK, progress("Writing names", len(missing)) as advance:

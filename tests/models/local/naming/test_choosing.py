@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
+import pytest
 
 from consultflow.data.records import Question
 from consultflow.models.engine import Candidate, Proposal, SampledPoint
 from consultflow.models.local.naming.choosing import choose
+from consultflow.models.local.naming.common_points import common_points
 from consultflow.tasks.engines import local_engine
 
 CLEAN, LATE = [f"Clean the seats {n}" for n in range(3)], [f"Run until {n}" for n in range(3)]
@@ -17,6 +21,13 @@ def shortlist(vague_fit):
 
 def test_a_name_that_many_points_barely_fit_loses_to_exact_ones():
     assert [theme.name for theme in shortlist(0.6)] == ["Clean", "Late"]
+
+
+@pytest.mark.parametrize(("fit", "common", "chosen"), [(0.9, False, True), (0.78, False, False), (0.78, True, True)])
+def test_a_written_name_needs_surer_points_than_a_common_one(fit, common, chosen):
+    name = min(common_points()) if common else "The seats are in want of washing"
+    crowd = [replace(CLUSTERS[0], weight=60)]
+    assert bool(choose(crowd, [Proposal(name, "", {0: 1}, fits=dict.fromkeys(CLEAN, fit))], 25)) is chosen
 
 
 def test_a_theme_that_fails_its_trial_gives_way_to_those_that_it_displaced(workspace, monkeypatch):

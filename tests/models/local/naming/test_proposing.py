@@ -38,6 +38,9 @@ def verifier(tmp_path_factory):
         ("The diversion would delay Brenda every day", False),
         ("Carers like carers would be delayed", False),
         ("Signs would help with closing the road", False),
+        ("The diversion would affect carers", False),
+        ("Carers would be delayed by it", False),
+        ("Carers would lose 30 minutes", False),
     ],
 )
 def test_a_name_is_one_impersonal_statement_with_a_point_of_its_own(name, suits):

@@ -35,7 +35,7 @@ def teach(monkeypatch):
 
 @pytest.mark.parametrize(
     ("members", "others", "stated"),
-    [(5, -5, True), (1.5, -5, False), (4, -1, False)],
+    [(5, -5, True), (1, -5, False), (4, -1, False)],
     ids=["sure", "only ever likely", "nearly found in an empty answer"],
 )
 def test_a_name_stands_only_if_some_points_say_just_that(verifier, teach, members, others, stated):
@@ -44,6 +44,22 @@ def test_a_name_stands_only_if_some_points_say_just_that(verifier, teach, member
     assert fits
     assert set(fits) <= set(JOBS)
     assert is_stated(fits.values()) is stated
+
+
+@pytest.mark.parametrize(("nearest", "found"), [(-0.9, True), (-6, False)], ids=["near miss", "plain miss"])
+def test_the_search_goes_on_past_nearest_points_that_nearly_fit(verifier, teach, nearest, found):
+    first = set()
+
+    def verdict(text, name):
+        if name != THEMES["JOBS"] or not text.endswith(tuple(JOBS)):
+            return -6
+        if len(first) < 2:
+            first.add(text)
+        return nearest if text in first else 6
+
+    teach(verdict)
+    fits, *_ = verifier.catches([THEMES["JOBS"], THEMES["HOURS"], THEMES["TECH"]])
+    assert bool(fits) is found
 
 
 def test_a_name_takes_the_points_of_a_narrower_one_and_not_the_reverse(verifier, teach):
