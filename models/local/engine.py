@@ -18,6 +18,8 @@ _METHOD = 5
 _RAREST = 0.012
 """A theme stays on the longlist if it catches no more than this share of what all the themes caught. With so few
 members, the teacher's errors can be most of them."""
+_HANDFUL = 25
+"""For the same reason a theme needs a second member once all the themes have this many, and a third at twice that."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,8 @@ class LocalEngine:
         verifier = self.verifier(question, {point: "" for proposal in shortlist for point in proposal.fits})
         verified: list[Proposal] = []
         standing: list[set[str]] = []
-        fewest = _RAREST * len({text for texts in caught for text in texts})
+        everyone = len({text for texts in caught for text in texts})
+        fewest = max(_RAREST * everyone, min(2, everyone // _HANDFUL))
         for proposal, texts in zip(shortlist, caught, strict=True):
             if len(texts) <= fewest:
                 continue

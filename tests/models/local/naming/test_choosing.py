@@ -37,10 +37,12 @@ def test_a_theme_that_fails_its_trial_gives_way_to_those_that_it_displaced(works
     assert [theme.name for theme in verified] == ["Clean", "Late"]
 
 
-def test_a_theme_that_catches_next_to_nobody_leaves_the_shortlist(workspace, monkeypatch):
+@pytest.mark.parametrize(("others", "smallest"), [(10, 1), (30, 2), (60, 3), (400, 5)])
+def test_a_theme_that_catches_next_to_nobody_leaves_the_shortlist(workspace, monkeypatch, others, smallest):
     monkeypatch.setattr("consultflow.models.local.naming.verifying.Verifier.misfit", lambda *_: None)
-    themes = [Proposal(name, "", {0: 1}, fits={CLEAN[0]: 0.9}) for name in ("Common", "Small", "Rare", "Empty")]
-    caught = [[f"Answer {n}" for n in range(200)], CLEAN, LATE[:2], []]
+    sizes = [others, smallest, smallest - 1]
+    themes = [Proposal(name, "", {0: 1}, fits={CLEAN[0]: 0.9}) for name in ("Common", "Small", "Rare")]
+    caught = [[f"{theme.name} {n}" for n in range(size)] for theme, size in zip(themes, sizes, strict=True)]
     verified = local_engine(workspace, "q1").verify(Question("q1", "Why?"), themes, caught)
     assert [theme.name for theme in verified] == ["Common", "Small"]
 

@@ -6,6 +6,7 @@ from consultflow.data.records import Passage, Question
 from consultflow.models.discovery.clustering import find_candidates
 from consultflow.models.embedding.embedder import Embedder
 from consultflow.models.local.engine import LocalEngine
+from consultflow.models.local.naming import common_points
 from consultflow.models.local.naming.descriptions import describe, without_generated
 from consultflow.settings.discovery import DiscoverySettings
 from consultflow.settings.embedding import EmbeddingSettings
@@ -25,7 +26,7 @@ def found(tmp_path_factory):
     names = [*FALSE, REPEAT, *(THEMES[key] for key in ("SAFE", "JOBS", "SAVES", "COSTS"))]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("consultflow.models.local.naming.longlist.written_names", lambda *_: names)
-        patch.setattr("consultflow.models.local.naming.common_points._OFFERED", 8)
+        patch.setattr(common_points, "_LISTS", [listed._replace(offered=4) for listed in common_points._LISTS])
         settings = LocalSettings(teacher=SMALL_TEACHER, second_embedder="")
         return proposed(LocalEngine(embedder, settings, folder, 0), question, candidates, 25)
 

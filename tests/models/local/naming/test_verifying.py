@@ -88,6 +88,7 @@ def test_the_search_stops_early_for_a_name_that_only_rewords_a_better_one(verifi
 def test_common_points_are_offered_by_subject_and_only_once(verifier):
     first = nearest_common_points(verifier, set())
     assert any("hours" in name for name in first)
+    assert "Public bodies should cut wasteful spending" in first, "a broad point has a place beside the narrow ones"
     assert not any("flood" in name.lower() for name in first)
     assert set(first).isdisjoint(nearest_common_points(verifier, set(first)))
 
