@@ -76,6 +76,8 @@ class Proposal:
     """Whether the name is copied from a response."""
     narrower: tuple["Proposal", ...] = ()
     """For a shortlist theme, the themes that it displaced. They take its place if it proves untrue of its members."""
+    repeated: bool = False
+    """Whether a text that many people sent makes its point. A trial reads that text once, or misses it."""
 
     def size(self, candidates: Sequence[Candidate]) -> float:
         """Roughly how many passages make the point. Clusters overlap, so each passage counts once."""

@@ -70,13 +70,14 @@ class LocalEngine:
         everyone = len({text for texts in caught for text in texts})
         fewest = max(_RAREST * everyone, min(2, everyone // _HANDFUL))
         for proposal, texts in zip(shortlist, caught, strict=True):
-            if len(texts) <= fewest:
+            if len(texts) <= fewest and not proposal.repeated:
                 continue
+            members = set(texts or proposal.fits)
             if verifier.misfit(proposal.name, texts):
                 verified += proposal.narrower
-            elif not any(same_people(set(texts), members) for members in standing):
+            elif not any(same_people(members, others) for others in standing):
                 verified.append(proposal)
-                standing.append(set(texts))
+                standing.append(members)
         return verified
 
     def mapper(self, inputs: MappingInputs) -> Mapper:

@@ -23,7 +23,8 @@ _VERB = re.compile(
 )
 """The verbs that most statements of a view have. A heading without one, such as "Late buses", has no direction."""
 _UNFIT = re.compile(
-    r"(?i)\b(?:also|them|they|that's|idea|but|although|(?:would|will|could) affect|(?:it|that)$)\b|[\[…,\d£$€]"
+    r"(?i)\b(?:also|them|they|that's|idea|but|although|(?:would|will|could) affect|(?:it|that|then|t?here)$)\b"
+    r"|[\[…,\d£$€]"
 )
 """Marks of a sentence that leans on another, makes two points, gives no direction, or has one person's figure."""
 _LONGEST_COPY = 6

@@ -10,10 +10,9 @@ from consultflow.models.engine import Candidate, Proposal
 from consultflow.models.local.naming.choosing import coverage, shared, voices_of
 from consultflow.models.local.naming.common_points import nearest_common_points
 from consultflow.models.local.naming.descriptions import describe
-from consultflow.models.local.naming.form import is_copied
 from consultflow.models.local.naming.groups import choose_groups
 from consultflow.models.local.naming.proposing import extracted_names, written_names
-from consultflow.models.local.naming.verifying import Caught, Verifier, is_stated
+from consultflow.models.local.naming.verifying import FITS_PLAINLY, Caught, Verifier, is_stated
 from consultflow.models.text.language import is_english
 
 _SAME_POINTS = 0.8
@@ -25,6 +24,8 @@ _SPEAKS_FOR = 0.2
 """The cosine between a name and its cluster's middle point, below which it does not speak for the cluster."""
 _COVERED = 0.25
 """A cluster needs no stand-in when this much of it fits a name."""
+_REPEATED = 4
+"""The weight of a text that eight people sent."""
 _FEWEST_TO_SUM_UP = 20
 """With fewer points there is little to sum up, and each answer can speak for itself."""
 
@@ -43,10 +44,7 @@ def make_longlist(
     caught = caught or _distinct(_by_clusters([c for c in candidates if not c.loose] or candidates, verifier), voices)
 
     sentences = {name for candidate in candidates for name in extracted_names(candidate)}
-    longlist = [
-        _proposal(name, fits, candidates, extracted=name in sentences or is_copied(name, verifier.points))
-        for name, fits in caught.items()
-    ]
+    longlist = [_proposal(name, fits, candidates, extracted=name in sentences) for name, fits in caught.items()]
     for position, candidate in enumerate(candidates):
         if not candidate.loose and all(entry.shares.get(position, 0) < _COVERED for entry in longlist):
             name = extracted_names(candidate)[0]
@@ -109,4 +107,6 @@ def _proposal(name: str, fits: dict[str, float], candidates: Sequence[Candidate]
     shares = {position: shares[position] for position in sorted(shares, key=lambda n: -shares[n]) if shares[position]}
     keywords = [word for position in shares for word in candidates[position].keywords]
     description = describe(name, keywords, list(fits), written=not extracted)
-    return Proposal(name, description, shares, fits=fits, extracted=extracted)
+    plain = (point for c in candidates for text, point in c.sample.items() if fits.get(text, 0) >= FITS_PLAINLY)
+    repeated = any(point.weight >= _REPEATED for point in plain)
+    return Proposal(name, description, shares, fits=fits, extracted=extracted, repeated=repeated)

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from consultflow.models.discovery.sentence_names import as_name, awkwardness, discreet
 from consultflow.models.engine import Candidate
-from consultflow.models.local.naming.form import NameForm
+from consultflow.models.local.naming.form import NameForm, is_copied
 from consultflow.models.local.naming.verifying import Verifier
 from consultflow.models.local.naming.writer import write
 
@@ -35,7 +35,8 @@ def written_names(groups: Sequence[Sequence[str]], verifier: Verifier) -> list[s
     form, names = NameForm(verifier.question, verifier.answers), []
     for group in groups:
         written = {reading[point]: point for reading in (alone, asked) for point in group if point in reading}
-        if sound := [name for name, point in written.items() if form.suits(name, point)]:
+        sound = [name for name, point in written.items() if form.suits(name, point)]
+        if sound := [name for name in sound if not is_copied(name, verifier.points)]:
             nearness = verifier.embed(sound) @ verifier.embed(group).sum(axis=0)
             names += [sound[row] for row in (-nearness).argsort(kind="stable")[:_FROM_A_GROUP]]
     return names

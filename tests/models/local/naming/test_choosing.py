@@ -27,7 +27,8 @@ def test_a_name_that_many_points_barely_fit_loses_to_exact_ones():
 def test_a_written_name_needs_surer_points_than_a_common_one(fit, common, chosen):
     name = min(common_points()) if common else "The seats are in want of washing"
     crowd = [replace(CLUSTERS[0], weight=60)]
-    assert bool(choose(crowd, [Proposal(name, "", {0: 1}, fits=dict.fromkeys(CLEAN, fit))], 25)) is chosen
+    fits = dict(zip(CLEAN, (0.95, fit, 0.6), strict=True))
+    assert bool(choose(crowd, [Proposal(name, "", {0: 1}, fits=fits)], 25)) is chosen
 
 
 def test_a_theme_that_fails_its_trial_gives_way_to_those_that_it_displaced(workspace, monkeypatch):
@@ -45,6 +46,14 @@ def test_a_theme_that_catches_next_to_nobody_leaves_the_shortlist(workspace, mon
     caught = [[f"{theme.name} {n}" for n in range(size)] for theme, size in zip(themes, sizes, strict=True)]
     verified = local_engine(workspace, "q1").verify(Question("q1", "Why?"), themes, caught)
     assert [theme.name for theme in verified] == ["Common", "Small"]
+
+
+def test_a_campaigns_own_point_stays_though_the_trial_read_it_once_or_not_at_all(workspace, monkeypatch):
+    monkeypatch.setattr("consultflow.models.local.naming.verifying.Verifier._fits", lambda _, p, *__: np.ones(len(p)))
+    names = "Common", "Read", "Missed", "Also missed"
+    themes = [Proposal(name, "", {0: 1}, fits={f"{name}.": 0.9}, repeated=name != "Common") for name in names]
+    caught = [[f"Answer {n}" for n in range(200)], ["Read."], [], []]
+    assert local_engine(workspace, "q1").verify(Question("q1", "Why?"), themes, caught) == themes
 
 
 def test_of_two_themes_that_catch_the_same_responses_only_the_first_stays(workspace, monkeypatch):

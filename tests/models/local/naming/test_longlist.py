@@ -22,7 +22,9 @@ REPEAT = "The librarians would be put out of work"
 def found(tmp_path_factory):
     folder, question = tmp_path_factory.mktemp("naming"), Question("q1", QUESTION)
     embedder = Embedder(EmbeddingSettings(), folder)
-    candidates = find_candidates(question, list(map(Passage.of, ANSWERS)), embedder, DiscoverySettings(), seed=0)
+    passages = list(map(Passage.of, ANSWERS))
+    senders = {passage.key: 8 if passage.text.startswith("It is not safe") else 1 for passage in passages}
+    candidates = find_candidates(question, passages, embedder, DiscoverySettings(), seed=0, senders=senders)
     names = [*FALSE, REPEAT, *(THEMES[key] for key in ("SAFE", "JOBS", "SAVES", "COSTS"))]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("consultflow.models.local.naming.longlist.written_names", lambda *_: names)
@@ -34,6 +36,11 @@ def found(tmp_path_factory):
 def test_a_name_that_is_false_or_unrelated_is_not_listed(found):
     assert THEMES["SAFE"] in [theme.name for theme in found.shortlist]
     assert not set(FALSE) & {entry.name for entry in found.longlist}
+
+
+def test_a_name_knows_that_many_people_sent_its_point(found):
+    repeated = {theme.name: theme.repeated for theme in found.shortlist}
+    assert (repeated[THEMES["SAFE"]], repeated[THEMES["SAVES"]]) == (True, False)
 
 
 def test_one_point_named_twice_is_one_theme(found):

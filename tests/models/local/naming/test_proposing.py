@@ -40,6 +40,7 @@ def verifier(tmp_path_factory):
         ("Signs would help with closing the road", False),
         ("The diversion would affect carers", False),
         ("Carers would be delayed by it", False),
+        ("No carers can come then", False),
         ("Carers would lose 30 minutes", False),
     ],
 )
