@@ -74,8 +74,9 @@ class NameForm:
         )
 
     def knows_subject(self, name: str) -> bool:
-        """False for "The proposal would…" where nothing was proposed, or "The service is…" where none is meant."""
-        if "propos" in name and not self._has_proposal:
+        """False for "The proposal…" or "The consultation…" where nothing was proposed, or "The service…" where none
+        is meant."""
+        if ("propos" in name or "consultation" in name) and not self._has_proposal:
             return False
         return all(subject.casefold() in self._spoken_of for subject in _STOCK_SUBJECT.findall(name))
 

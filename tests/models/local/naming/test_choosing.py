@@ -31,6 +31,12 @@ def test_a_written_name_needs_surer_points_than_a_common_one(fit, common, chosen
     assert bool(choose(crowd, [Proposal(name, "", {0: 1}, fits=fits)], 25)) is chosen
 
 
+def test_a_written_name_that_many_points_fit_needs_no_surer_ones():
+    points = [f"Wash the seats {n}" for n in range(8)]
+    crowd = [replace(CLUSTERS[0], weight=60, sample=dict.fromkeys(points, SampledPoint("", 1)))]
+    assert choose(crowd, [Proposal("The seats are in want of washing", "", {}, fits=dict.fromkeys(points, 0.72))], 25)
+
+
 def test_a_theme_that_fails_its_trial_gives_way_to_those_that_it_displaced(workspace, monkeypatch):
     monkeypatch.setattr("consultflow.models.local.naming.verifying.Verifier.misfit", lambda *_: (1, 6))
     (broad,) = shortlist(0.95)

@@ -61,6 +61,7 @@ def test_a_bare_verdict_is_a_name_only_where_people_gave_one():
         ("What should change in the town?", "", "The proposal would help carers", False),
         ("What do you think of the plans?", "", "The proposal would help carers", True),
         ("Please say why.", "Strongly disagree", "The proposal would help carers", True),
+        ("What do you dislike in the app?", "", "The consultation documents are unclear", False),
         ("What makes a good neighbour?", "", "The service is welcoming", False),
         ("How was the service?", "", "The service is welcoming", True),
     ],
