@@ -20,8 +20,9 @@ _SAME_POINTS = 0.8
 _SAME_CLUSTER = 0.38
 """The cosine between centres at which two clusters make one point. Set on the ArgKP training set and the first NHS
 question."""
-_SPEAKS_FOR = 0.2
-"""The cosine between a name and its cluster's middle point, below which it does not speak for the cluster."""
+_SPEAKS_FOR = 0.25
+"""The cosine between a name and its cluster's middle point, below which it does not speak for the cluster. Short
+remarks with no subject, such as "Please don't", reach about 0.2 with each other."""
 _COVERED = 0.25
 """A cluster needs no stand-in when this much of it fits a name."""
 _REPEATED = 4
