@@ -13,8 +13,9 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 from benchmarks.coded import CodedQuestion
 from consultflow.models.embedding.embedder import Embedder
 from consultflow.models.local import head
-from consultflow.models.local.entailment import Pair, pair_of, states
+from consultflow.models.local.entailment import pair_of, states
 from consultflow.models.local.naming.verifying import Verifier
+from consultflow.models.local.pair_cache import Pair
 from consultflow.models.local.statements import READ_WHOLE
 from consultflow.settings.embedding import EmbeddingSettings
 from consultflow.settings.local import LocalSettings

@@ -13,8 +13,8 @@ class LocalSettings(Section):
     embedding model alone: the teacher, the second embedder and the writer are neither used nor downloaded."""
     second_embedder: str = "sentence-transformers/sentence-t5-base"
     """A larger sentence-transformers model, by name or folder, that reads the mapper's sample. `""` turns it off."""
-    writer: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
+    writer: str = "google/flan-t5-base"
     """A language model, by name or folder, that writes the names of discovered themes. With `""` it is not
     downloaded, and themes are named in respondents' words."""
-    writer_budget: int = Field(24, ge=1, le=200)
+    writer_budget: int = Field(40, ge=1, le=200)
     """How many groups of a question's points the writer names, at first and in each round of refining."""

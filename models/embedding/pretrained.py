@@ -35,8 +35,8 @@ MODELS = {
     "sentence-transformers/sentence-t5-base": Pin(
         "fc5d4628481afbbaaacd7af6bb07cf9d3865f781", "Apache-2.0", "Embeds the mapper's sample a second time"
     ),
-    "HuggingFaceTB/SmolLM2-360M-Instruct": Pin(
-        "a10cc1512eabd3dde888204e902eca88bddb4951", "Apache-2.0", "Writes the names of discovered themes"
+    "google/flan-t5-base": Pin(
+        "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2", "Apache-2.0", "Writes the names of discovered themes"
     ),
     "dslim/bert-base-NER": Pin("d1a3e8f13f8c3566299d95fcfc9a8d2382a9affc", "MIT", "Finds people's names in quotes"),
 }

@@ -13,7 +13,7 @@ from consultflow.models.local.naming.longlist import make_longlist
 from consultflow.models.local.naming.verifying import Verifier
 from consultflow.settings.local import LocalSettings
 
-_METHOD = 5
+_METHOD = 6
 """Raise this when clustering or labelling changes, so that stored drafts are made again."""
 _RAREST = 0.012
 """A theme stays on the longlist if it catches no more than this share of what all the themes caught. With so few

@@ -1,7 +1,7 @@
 """Running an entailment model, with each pair of texts judged once."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from itertools import groupby
 from math import ceil
@@ -15,16 +15,10 @@ from consultflow.data.closed_answers import sign_of
 from consultflow.data.records import digest
 from consultflow.errors import SettingsError
 from consultflow.models.embedding.pretrained import load_pretrained, revision_of
-from consultflow.models.embedding.running import MODEL_LOCK, batches_by_length, in_fastest_precision, on_each_core
-from consultflow.models.embedding.vector_cache import read_vectors, write_vectors
+from consultflow.models.embedding.running import batches_by_length, in_fastest_precision, on_each_core
 from consultflow.models.local.head import head
+from consultflow.models.local.pair_cache import Batches, Pair, kept
 from consultflow.models.text.words import content_words
-from consultflow.progress import progress
-
-Pair = tuple[str, str]
-"""A premise, and a hypothesis that it may entail."""
-Batches = Iterator[tuple[list[int], NDArray[np.float64]]]
-"""Positions among some pairs, with a row for each."""
 
 _PLAIN_SLOPE, _PLAIN_OFFSET = 0.5, 0.9
 """These put a model without a head on the head's scale. From logistic regressions on the tuning questions, for
@@ -58,30 +52,14 @@ def pair_of(question: str, text: str, name: str, answer: str = "") -> Pair:
 def entailment(model: str, pairs: Sequence[Pair], folder: Path) -> NDArray[np.float64]:
     """For each pair, the log odds that the text makes the point."""
     if model != head().model:
-        odds = _kept(folder / f"teacher-{digest(model)}.sqlite", pairs, partial(_own_odds, model))
+        odds = kept(folder / f"teacher-{digest(model)}.sqlite", pairs, partial(_own_odds, model))
         return _PLAIN_SLOPE * odds.ravel() + _PLAIN_OFFSET
-    return _kept(folder / f"teacher-{digest(vars(head()))}.sqlite", pairs, _head_odds).ravel()
+    return kept(folder / f"teacher-{digest(vars(head()))}.sqlite", pairs, _head_odds).ravel()
 
 
 def states(model: str, layer: int, pairs: Sequence[Pair], folder: Path) -> NDArray[np.float64]:
     """What a head reads for each pair."""
-    return _kept(folder / f"states-{digest(model, layer)}.sqlite", pairs, partial(_states, model, layer))
-
-
-def _kept(path: Path, pairs: Sequence[Pair], compute: Callable[[Sequence[Pair]], Batches]) -> NDArray[np.float64]:
-    """A row for each pair. The model loads only if the file lacks one, and no text is kept."""
-    keys = [digest(*pair) for pair in pairs]
-    found = read_vectors(path, keys)
-    missing = {key: pair for key, pair in zip(keys, pairs, strict=True) if key not in found}
-    if missing:
-        waiting = list(missing)
-        with MODEL_LOCK, progress("Judging a sample", len(missing)) as advance:
-            for positions, rows in compute(list(missing.values())):
-                judged, rounded = [waiting[position] for position in positions], rows.astype(np.float16)
-                write_vectors(path, judged, rounded)
-                found.update(zip(judged, rounded, strict=True))
-                advance(len(judged))
-    return np.array([found[key] for key in keys], np.float64)
+    return kept(folder / f"states-{digest(model, layer)}.sqlite", pairs, partial(_states, model, layer))
 
 
 def _head_odds(pairs: Sequence[Pair]) -> Batches:

@@ -9,24 +9,9 @@ from consultflow.models.local.stance import restates_question
 from consultflow.models.text.words import content_words
 
 _FEWEST_WORDS, _MOST_WORDS = 4, 12
-_NO_SUBJECT = re.compile(
-    r"(?i)(?:what|why|how|who|when|where|if|is|are|do|does|should|would|to|for|in|on|with|as|so|not|only|sometimes"
-    r"|its?|they|their|that|these|those|such|both)\b"
-)
-_VERB = re.compile(
-    r"\s(?:is|are|was|were|has|have|had|do|does|did|can|cannot|could|will|won|would|should|must|may|might|ought"
-    r"|gave|made|took|came|felt|got|kept|went"
-    r"|(?:allow|arriv|benefit|bring|caus|cost|creat|damag|depriv|deserv|discriminat|driv|encourag|ensur|fail|get|giv"
-    r"|harm|help|hurt|improv|increas|infring|keep|know|lack|lead|learn|leav|let|limit|los|mak|mean|need|offer|pay"
-    r"|prevent|promot|protect|provid|punish|put|reduc|requir|restrict|sav|stop|tak|teach|threaten|undermin|violat"
-    r"|wast|work)(?:e?s|ed?)?)(?:n?['’]t)?\b"
-)
-"""The verbs that most statements of a view have. A heading without one, such as "Late buses", has no direction."""
-_UNFIT = re.compile(
-    r"(?i)\b(?:also|them|they|that's|idea|but|although|(?:would|will|could) affect|(?:it|that|then|t?here)$)\b"
-    r"|[\[…,\d£$€]"
-)
-"""Marks of a sentence that leans on another, makes two points, gives no direction, or has one person's figure."""
+_UNFIT = re.compile(r"(?i)^(?:they|their|that|these|those)\b|\b(?:(?:would|will|could) affect|i|my|we|our)\b|[\[…,|]")
+"""Marks of a sentence that leans on another, gives no direction, is personal, or makes two points."""
+_FIGURE = re.compile(r"\d+")
 _LONGEST_COPY = 6
 """Words in a row that a name may share with a single answer, and still not be in that person's words."""
 _BACKGROUND_SHARE, _BACKGROUND_USES = 0.11, 15
@@ -34,8 +19,15 @@ _FEWEST_TO_NAME = 3
 """How many points must use a capitalised word before a name may, lest it be a person's."""
 _STEM = 5
 _PROPOSAL = re.compile(r"(?i)\b(?:propos\w+|plans?|schemes?|polic(?:y|ies)|oppose|(?:the|this|these) changes?)\b")
+_PROPOSED = ("proposal", "proposals", "proposed", "consultation")
 _STOCK_SUBJECT = re.compile(
-    r"(?i)\bthe (service|premises|website|project|product|practice|activity|content|course|site|airport|tip)\b"
+    rf"(?i)\b({'|'.join(_PROPOSED)}"
+    r"|(?<=\bthe )(?:service|premises|website|project|product|practice|activity|content|course|site|airport|tip))\b"
+)
+_WHO_WOULD = re.compile(
+    r"(?:Carers|Children|Commuters|Customers|Drivers|Employees|Families|Households|Members|Older people|Parents"
+    r"|Passengers|Patients|Pensioners|Relatives|Shoppers|Staff|Students|Tenants|Users|Visitors|Volunteers|Workers)"
+    r"(?= (?:would|could|will)\b)"
 )
 _SPEAKING_OF = 0.04
 """The share of points that must speak of a thing, where the question does not, for "the" to single it out."""
@@ -44,7 +36,9 @@ _SPEAKING_OF = 0.04
 class NameForm:
     def __init__(self, question: str, answers: Mapping[str, str]) -> None:
         """`answers` has a sample of the question's points, each with the closed answer of someone who made it."""
-        points = list(answers)
+        points = self._points = list(answers)
+        self._figures = set(_FIGURE.findall(question))
+        """A name may have these. Any other figure is one person's."""
         self._uses = Counter(word for point in points for word in content_words(point))
         self._spoken_of = [
             *content_words(question),
@@ -65,29 +59,39 @@ class NameForm:
         capitalised = content_words(" ".join(word for word in words[1:] if word[0].isupper()))
         return (
             _FEWEST_WORDS <= len(words) <= _MOST_WORDS
-            and bool(_VERB.search(name))
-            and not (_NO_SUBJECT.match(name) or _UNFIT.search(name) or self._ends_with_question(name))
+            and not (_UNFIT.search(name) or self._ends_with_question(name) or self._is_copied(name))
+            and self._figures.issuperset(_FIGURE.findall(name))
             and self.knows_subject(name)
             and len(said) == len(set(said))
             and (not restates_question(name, self._background) or restates_question(point, self._background))
             and all(word in self._asked or self._uses[word] >= _FEWEST_TO_NAME for word in capitalised)
         )
 
+    def without_guessed_people(self, name: str, points: Sequence[str]) -> str:
+        """ "People would pay more" for "Carers would pay more", unless the question or most points speak of carers.
+
+        The writer likes to say who is affected, and the teacher hardly notices when nobody said so.
+        """
+        who = _WHO_WOULD.match(name)
+        if not who:
+            return name
+        stem = who[0].casefold()[:_STEM]
+        said = sum(stem in point.casefold() for point in points) > len(points) / 2
+        return name if said or any(word.startswith(stem) for word in self._asked) else f"People{name[who.end() :]}"
+
     def knows_subject(self, name: str) -> bool:
         """False for "The proposal…" or "The consultation…" where nothing was proposed, or "The service…" where none
         is meant."""
-        if ("propos" in name or "consultation" in name) and not self._has_proposal:
-            return False
-        return all(subject.casefold() in self._spoken_of for subject in _STOCK_SUBJECT.findall(name))
+        subjects = {subject.casefold() for subject in _STOCK_SUBJECT.findall(name)}
+        return subjects.issubset([*self._spoken_of, *(_PROPOSED if self._has_proposal else ())])
 
     def _ends_with_question(self, name: str) -> bool:
         """Every answer to "What would help you to cycle?" half fits "Showers would help people to cycle"."""
         asked = {word[:_STEM] for word in self._asked}
         return all(word[:_STEM] in asked for word in content_words(name)[-2:])
 
-
-def is_copied(name: str, points: Sequence[str]) -> bool:
-    """Whether a name is largely in one respondent's words."""
-    words = name.casefold().split()
-    runs = (" ".join(words[n : n + _LONGEST_COPY + 1]) for n in range(len(words) - _LONGEST_COPY))
-    return any(sum(run in point.casefold() for point in points) == 1 for run in runs)
+    def _is_copied(self, name: str) -> bool:
+        """Whether a name is largely in one respondent's words."""
+        words = name.casefold().split()
+        runs = (" ".join(words[n : n + _LONGEST_COPY + 1]) for n in range(len(words) - _LONGEST_COPY))
+        return any(sum(run in point.casefold() for point in self._points) == 1 for run in runs)

@@ -1,137 +1,119 @@
-"""A small language model that continues prompts with a short sentence each."""
+"""The writer: a small language model, fine-tuned to name the point that a few similar answers share."""
 
 import json
-import re
 from collections.abc import Sequence
-from functools import cache
-from itertools import takewhile
+from functools import cache, partial
+from math import ceil
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from consultflow.data.files import replacing
 from consultflow.data.records import digest
+from consultflow.models.discovery.sentence_names import discreet
 from consultflow.models.embedding.pretrained import load_pretrained, revision_of
-from consultflow.models.embedding.running import MODEL_LOCK, in_fastest_precision
+from consultflow.models.embedding.running import MODEL_LOCK, batches_by_length, in_fastest_precision, on_each_core
+from consultflow.models.local.pair_cache import Batches, Pair, kept
 from consultflow.progress import progress
 
-_AT_ONCE = 18
-_MOST_TOKENS = 18
-_SHARED = _CUT_SHORT = -1
-_NEVER = re.compile(r"(?i)\s(?:i|we|us|my|our|ours|me|mine|you|your|yours|he|she|him|his|her|this)|.*[\"“”*_].*")
-"""Tokens that no name has: it is impersonal, and quotes nothing. Figures are let through and the name dropped later,
-since the model writes nonsense in their place."""
-_STOP = re.compile(r"\sbecause|.*[.\n(\[:;!?].*", re.DOTALL)
-"""Tokens that end a name, which makes one point."""
-_NEVER_FIRST = re.compile(r"\s(?:it|they|their|that|these|those)|(?!\s[A-Za-z]).*", re.DOTALL)
+BASE_MODEL = "google/flan-t5-base"
+ADAPTER = Path(__file__).with_name("adapter")
+"""What fine-tuning adds to the base model's weights. `python -m benchmarks.writer_adapter` writes it."""
+
+_NO_POINT = "NONE"
+"""What the writer was taught to say of remarks such as "See our attached paper"."""
+ANSWER_WORDS, _QUESTION_WORDS = 30, 40
+"""The writer reads this much of each."""
+_BEAMS = 4
+_AT_ONCE = 8
+_MOST_TOKENS = 24
+_SCORED_TOKENS, _PADDED_TO = 16, 8
 
 
-def write(model: str, opening: str, prompts: Sequence[str], folder: Path) -> list[str]:
-    """The sentence that continues the opening and each prompt, or "" where it runs on or is cut short. The model
-    loads only if `folder` lacks one."""
-    paths = [folder / "names" / f"{digest(model, _NEVER.pattern, opening, prompt)}.json" for prompt in prompts]
-    missing = [(prompt, path) for prompt, path in zip(prompts, paths, strict=True) if not path.is_file()]
-    if missing:
+def prompt_of(question: str, points: Sequence[str]) -> str:
+    answers = " | ".join(_clipped(point, ANSWER_WORDS) for point in points)
+    return f"Question: {_clipped(question, _QUESTION_WORDS)} Answers: {answers} Summary:"
+
+
+def write(model: str, prompts: Sequence[str], folder: Path) -> list[list[str]]:
+    """For each prompt, its likeliest names in order, or none if its answers make no point. The model loads only if
+    `folder` lacks some."""
+    paths = {prompt: folder / "names" / f"{digest(model, _adapter_digest(), prompt)}.json" for prompt in prompts}
+    if missing := sorted((prompt for prompt, path in paths.items() if not path.is_file()), key=len):
         with MODEL_LOCK, progress("Writing names", len(missing)) as advance:
             for start in range(0, len(missing), _AT_ONCE):
                 batch = missing[start : start + _AT_ONCE]
-                written = _load(model).continuations(opening, [prompt for prompt, _ in batch])
-                for (_, path), sentence in zip(batch, written, strict=True):
-                    with replacing(path) as draft:
-                        draft.write_text(json.dumps(sentence), encoding="utf-8")
+                for prompt, names in zip(batch, _likeliest(model, batch), strict=True):
+                    with replacing(paths[prompt]) as draft:
+                        draft.write_text(json.dumps(names), encoding="utf-8")
                 advance(len(batch))
-    return [json.loads(path.read_bytes()) for path in paths]
+    written = (json.loads(paths[prompt].read_bytes()) for prompt in prompts)
+    return [names[: names.index(_NO_POINT)] if _NO_POINT in names else names for names in written]
 
 
-class _Writer:
-    """Reads every prompt of a batch as one sequence, masked so that each sees only the opening and itself.
+def lifts(model: str, question: str, cases: Sequence[tuple[str, str]], folder: Path) -> NDArray[np.float64]:
+    """For each text and name, how much likelier the writer finds the name once it has read the text, in log chance a
+    token. A word that the text does not bear out gains nothing, and nor does one that only echoes the question."""
+    shown = [(read, _clipped(name, ANSWER_WORDS)) for text, name in cases for read in ([text], [])]
+    path = folder / f"writer-{digest(model, _adapter_digest())}.sqlite"
+    chances = kept(path, [(prompt_of(question, read), name) for read, name in shown], partial(_chances, model)).ravel()
+    return chances[::2] - chances[1::2]
 
-    `generate` would read the opening once for each sentence and keep a copy for each, at several times the cost.
-    """
 
-    def __init__(self, tokenizer: Any, model: Any) -> None:
-        from consultflow.models.local.naming.attention_cache import AttentionCache
+def _chances(name: str, pairs: Sequence[Pair]) -> Batches:
+    """The mean log chance of a name's tokens after its prompt. A pair is padded by its own length alone."""
+    tokenizer, model = _load(name)
+    prompts = tokenizer([prompt for prompt, _ in pairs]).input_ids
+    names = tokenizer([name for _, name in pairs], padding="max_length", truncation=True, max_length=_SCORED_TOKENS)
+    lengths = [ceil(len(tokens) / _PADDED_TO) * _PADDED_TO for tokens in prompts]
 
-        self._tokenizer, self._model = tokenizer, model
-        words = tokenizer.batch_decode([[token] for token in range(len(tokenizer))])
-        self._never_first = [token for token, word in enumerate(words) if _NEVER_FIRST.fullmatch(word)]
-        self._stops = {token for token, word in enumerate(words) if _STOP.fullmatch(word)}
-        self._stops.update(tokenizer.all_special_ids)
-        self._never = [token for token, word in enumerate(words) if _NEVER.fullmatch(word) and token not in self._stops]
-        self._opening: list[int] = []
-        self._cache = AttentionCache()
-        self._owners: list[int] = []
-        """For each token in the cache, its prompt."""
+    def forward(batch: list[int]) -> tuple[list[int], NDArray[np.float64]]:
+        own = {"input_ids": [prompts[n] for n in batch]}
+        inputs = tokenizer.pad(own, "max_length", lengths[batch[0]], return_tensors="pt", verbose=False)
+        inputs = inputs.to(model.device)
+        labels = inputs.input_ids.new_tensor([names.input_ids[n] for n in batch])
+        scores = model(**inputs, labels=labels, use_cache=False).logits.float().log_softmax(dim=-1)
+        chances, counted = scores.gather(2, labels[..., None])[..., 0], labels != tokenizer.pad_token_id
+        return batch, ((chances * counted).sum(dim=1) / counted.sum(dim=1))[:, None].cpu().double().numpy()
 
-    def continuations(self, opening: str, prompts: Sequence[str]) -> list[str]:
-        self._start(self._tokenizer(opening).input_ids)
-        tokens, places, owners, ends = [], list[int](), [], []
-        for number, prompt in enumerate(prompts):
-            own = self._tokenizer(prompt.encode(errors="replace").decode(), add_special_tokens=False).input_ids
-            tokens += own
-            places += range(len(self._opening), len(self._opening) + len(own))
-            owners += [number] * len(own)
-            ends.append(len(tokens) - 1)
-        scores = self._read(tokens, places, owners, ends)
-        scores[:, self._never_first] = float("-inf")
-        written = [[token] for token in self._next(scores)]
-        unfinished = [n for n, (first,) in enumerate(written) if first != _CUT_SHORT]
-        while unfinished and len(written[unfinished[0]]) < _MOST_TOKENS:
-            latest, after = zip(*((written[n][-1], places[ends[n]] + len(written[n])) for n in unfinished), strict=True)
-            chosen = self._next(self._read(latest, after, unfinished, range(len(unfinished))))
-            for n, token in zip(unfinished, chosen, strict=True):
-                written[n].append(token)
-            unfinished = [n for n in unfinished if written[n][-1] != _CUT_SHORT and written[n][-1] not in self._stops]
-        return [self._tokenizer.decode(own[:-1]).strip() if own[-1] in self._stops else "" for own in written]
+    return on_each_core(model, forward, batches_by_length(model, lengths))
 
-    def _start(self, opening: list[int]) -> None:
-        """Leave the cache holding the opening alone. What it shares with the last opening is not read again."""
-        kept = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(opening, self._opening, strict=False)))
-        self._opening = opening[:kept]
-        del self._owners[kept:]
-        if new := opening[kept:]:
-            self._read(new, range(kept, len(opening)), [_SHARED] * len(new), [0])
-        self._opening = opening
 
-    def _read(self, tokens: Sequence[int], places: Sequence[int], owners: Sequence[int], wanted: Sequence[int]) -> Any:
-        """Add tokens to the cache, and score what may follow those at the `wanted` positions."""
-        import torch
+def _likeliest(name: str, prompts: Sequence[str]) -> list[list[str]]:
+    tokenizer, model = _load(name)
+    inputs = tokenizer(list(prompts), padding=True, return_tensors="pt").to(model.device)
+    tokens = model.generate(**inputs, num_beams=_BEAMS, num_return_sequences=_BEAMS, max_new_tokens=_MOST_TOKENS)
+    names = tokenizer.batch_decode(tokens, skip_special_tokens=True)
+    return [names[start : start + _BEAMS] for start in range(0, len(names), _BEAMS)]
 
-        def tensor(values: Sequence[Any]) -> Any:
-            return torch.tensor(list(values), device=self._model.device)
 
-        known = self._cache.length = len(self._owners)
-        self._owners += owners
-        every = tensor(self._owners)
-        visible = ((every == every[known:, None]) | (every == _SHARED)).tril(known)
-        inputs = tensor(tokens)[None], visible[None, None], tensor(places)[None], self._cache
-        with torch.no_grad():
-            return self._model(*inputs, logits_to_keep=tensor(wanted)).logits[0].float()
-
-    def _next(self, scores: Any) -> list[int]:
-        """The likeliest tokens that are allowed. A stop in place of a barred word leaves "The fee would cost"."""
-        wanted = scores.argmax(dim=1).tolist()
-        scores[:, self._never] = float("-inf")
-        pairs = zip(scores.argmax(dim=1).tolist(), wanted, strict=True)
-        return [_CUT_SHORT if token != first and token in self._stops else token for token, first in pairs]
+def _clipped(text: str, words: int) -> str:
+    return " ".join(discreet(text).split()[:words])[: 10 * words].encode(errors="replace").decode()
 
 
 @cache
-def _load(name: str) -> _Writer:
+def _adapter_digest() -> str:
+    return digest((ADAPTER / "adapter_model.safetensors").read_bytes().hex())
+
+
+@cache
+def _load(name: str) -> tuple[Any, Any]:
     import torch
-    from transformers import AutoModelForCausalLM, AutoTokenizer
-    from transformers.utils import cached_file
+    from peft import PeftModel
+    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+    from transformers.utils import logging
 
     def fetch(local_only: bool) -> tuple[Any, Any]:
         source: dict[str, Any] = {"revision": revision_of(name), "local_files_only": local_only}
-        model = AutoModelForCausalLM.from_pretrained(name, attn_implementation="sdpa", **source)
-        return AutoTokenizer.from_pretrained(name, **source), model
+        model = AutoModelForSeq2SeqLM.from_pretrained(name, **source)
+        model.config.tie_word_embeddings = False  # They are not tied, and peft warns if told that they are.
+        return AutoTokenizer.from_pretrained(name, **source), PeftModel.from_pretrained(model, ADAPTER)
 
-    remedy = 'set local.writer to a folder that holds the model, or set it to "" to name themes in respondents\' words'
+    remedy = f'set local.writer to a folder that holds {BASE_MODEL}, or to "" to name themes in respondents\' words'
+    logging.set_verbosity_error()  # It would say that it leaves the model's two embeddings untied.
     with progress("Loading the writer model"):
-        tokenizer, model = load_pretrained(fetch, f"writer model {name}", remedy)
+        tokenizer, adapted = load_pretrained(fetch, f"writer model {name}", remedy)
     device = torch.accelerator.current_accelerator(check_available=True)
-    try:
-        weights_file = cached_file(name, "model.safetensors", revision=revision_of(name), local_files_only=True)
-    except OSError:  # Its weights are in several files.
-        weights_file = None
-    return _Writer(tokenizer, in_fastest_precision(model.to(device), weights_file).eval())
+    return tokenizer, in_fastest_precision(adapted.merge_and_unload().to(device)).eval()

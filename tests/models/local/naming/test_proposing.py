@@ -5,7 +5,7 @@ import pytest
 from consultflow.data.records import Passage, Question
 from consultflow.models.discovery.clustering import find_candidates
 from consultflow.models.embedding.embedder import Embedder
-from consultflow.models.local.naming.form import NameForm, is_copied
+from consultflow.models.local.naming.form import NameForm
 from consultflow.models.local.naming.groups import choose_groups
 from consultflow.models.local.naming.proposing import written_names
 from consultflow.models.local.naming.verifying import Verifier
@@ -30,8 +30,8 @@ def verifier(tmp_path_factory):
         ("Closing the road would delay carers", True),
         ("The diversion makes carers late", True),
         ("Carers are delayed", False),
-        ("Longer journeys for home carers", False),
-        ("When carers are delayed", False),
+        ("They would arrive too late", False),
+        ("My carers would be delayed", False),
         ("Journeys would be slow, dear and dangerous", False),
         ("Closing the road is a bad idea", False),
         ("Closing the road is harmful to drivers", False),
@@ -39,8 +39,6 @@ def verifier(tmp_path_factory):
         ("Carers like carers would be delayed", False),
         ("Signs would help with closing the road", False),
         ("The diversion would affect carers", False),
-        ("Carers would be delayed by it", False),
-        ("No carers can come then", False),
         ("Carers would lose 30 minutes", False),
     ],
 )
@@ -62,6 +60,7 @@ def test_a_bare_verdict_is_a_name_only_where_people_gave_one():
         ("What do you think of the plans?", "", "The proposal would help carers", True),
         ("Please say why.", "Strongly disagree", "The proposal would help carers", True),
         ("What do you dislike in the app?", "", "The consultation documents are unclear", False),
+        ("How was your consultation with the nurse?", "", "The consultation was too short", True),
         ("What makes a good neighbour?", "", "The service is welcoming", False),
         ("How was the service?", "", "The service is welcoming", True),
     ],
@@ -70,11 +69,33 @@ def test_a_name_may_not_speak_of_a_proposal_or_service_that_is_not_there(questio
     assert NameForm(question, dict.fromkeys(POINTS, answer)).knows_subject(name) is known
 
 
-def test_a_name_is_copied_when_a_long_run_of_it_is_one_persons_alone():
+def test_a_name_may_not_have_a_long_run_of_words_that_are_one_persons_alone():
+    def suits(name, points):
+        return NameForm("Why?", dict.fromkeys(points, "")).suits(name, POINTS[0])
+
     name = "The long way round takes an extra half hour"
-    assert is_copied(name, POINTS)
-    assert not is_copied(name, [*POINTS, name])
-    assert not is_copied("The long way round is slow", POINTS)
+    assert not suits(name, POINTS)
+    assert suits(name, [*POINTS, name])
+    assert suits("The long way round is slow", POINTS)
+
+
+@pytest.mark.parametrize(("age", "suits"), [(16, True), (14, False)])
+def test_a_name_may_have_only_the_questions_figures(age, suits):
+    form = NameForm("Should people vote at 16?", dict.fromkeys(POINTS, ""))
+    assert form.suits(f"People of {age} already pay tax", "They pay tax") is suits
+
+
+@pytest.mark.parametrize(
+    ("question", "points", "written", "name"),
+    [
+        ("Why?", ["I would pay more", "Dear for carers"], "Carers would pay more", "People would pay more"),
+        ("Why?", ["As a carer I would pay more", "Dear for carers"], "Carers would pay more", "Carers would pay more"),
+        ("What of carers?", ["I would pay more"], "Carers would pay more", "Carers would pay more"),
+        ("Why?", ["Be kinder"], "Staff should be kinder", "Staff should be kinder"),
+    ],
+)
+def test_a_name_says_who_is_affected_only_if_people_did(question, points, written, name):
+    assert NameForm(question, dict.fromkeys(POINTS, "")).without_guessed_people(written, points) == name
 
 
 def test_the_writer_is_never_shown_the_words_of_someone_who_refused_to_be_quoted(verifier):
@@ -94,11 +115,8 @@ def test_the_writer_is_never_shown_the_words_of_someone_who_refused_to_be_quoted
     assert others
 
 
-def test_a_group_offers_its_sound_restatements_and_not_the_question(verifier, monkeypatch):
-    def write(_, opening, prompts, __):
-        if QUESTION in opening:
-            return [QUESTION for _ in prompts]
-        return ["librarians would lose their jobs" if "sack" in prompt else "job losses" for prompt in prompts]
-
-    monkeypatch.setattr("consultflow.models.local.naming.proposing.write", write)
-    assert written_names([["Job losses", "You will sack Pat"]], verifier) == ["Librarians would lose their jobs"]
+def test_a_group_offers_its_two_likeliest_sound_names(verifier, monkeypatch):
+    sound = ["Librarians would lose their jobs", "Jobs would be cut back", "There would be fewer jobs"]
+    written = [QUESTION, "job losses", "librarians would lose their jobs.", *sound]
+    monkeypatch.setattr("consultflow.models.local.naming.proposing.write", lambda *_: [written, []])
+    assert written_names([["Job losses", "You will sack Pat"], ["See attached"]], verifier) == sound[:2]

@@ -1,51 +1,76 @@
+"""The writer, on a tiny random model with an adapter that is trained here as the real one is."""
+
 import pytest
 
+from benchmarks import writer_adapter
+from benchmarks.writer_adapter import WrittenTheme, read_examples
 from consultflow.errors import SettingsError
-from consultflow.models.local.naming.writer import write
+from consultflow.models.local.naming import writer
+from consultflow.models.local.naming.writer import lifts, prompt_of, write
 
-WORDS = [f" {first}{second}" for first in "BCDFGJbcdfgj" for second in "aeioulmnrs"]
-OPENING, PROMPTS = " Ba ce di", [" fo gu", " ja be ci do", " Gl"]
+ANSWERS = {"Fees are high": "dear", "Rooms are cold": "chilly", "NONE": "attached"}
+PROMPTS = [prompt_of("Why", [answer]) for answer in ANSWERS.values()]
 
 
 @pytest.fixture(scope="module")
 def tiny(tmp_path_factory):
-    """A random model, in which a third of the words end a sentence."""
     import torch
-    from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers
-    from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
+    from tokenizers import Tokenizer, models, pre_tokenizers, processors
+    from transformers import PreTrainedTokenizerFast, T5Config, T5ForConditionalGeneration
 
-    folder, words = tmp_path_factory.mktemp("writer"), [*WORDS, *("." * n for n in range(1, 60))]
-    core = Tokenizer(models.WordLevel({word: n for n, word in enumerate(words)}, "."))
-    core.pre_tokenizer, core.decoder = pre_tokenizers.Split(Regex(r" \w+"), "isolated"), decoders.Fuse()
-    tokenizer = PreTrainedTokenizerFast(tokenizer_object=core)
+    base, adapter = tmp_path_factory.mktemp("base"), tmp_path_factory.mktemp("adapter")
+    words = dict.fromkeys(["<pad>", "</s>", "<unk>", *" ".join([*ANSWERS, *PROMPTS]).split(), *map(str, range(100))])
+    core = Tokenizer(models.WordLevel({word: n for n, word in enumerate(words)}, "<unk>"))
+    core.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    core.post_processor = processors.TemplateProcessing("$A </s>", special_tokens=[("</s>", 1)])
+    PreTrainedTokenizerFast(tokenizer_object=core, pad_token="<pad>", eos_token="</s>").save_pretrained(base)
     torch.manual_seed(0)
-    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
-    model = LlamaForCausalLM(LlamaConfig(vocab_size=len(words), initializer_range=0.5, **sizes)).eval()
-    model.save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
-    return str(folder), tokenizer, model
+    sizes = {"d_model": 32, "d_kv": 16, "d_ff": 32, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 0}
+    config = T5Config(vocab_size=len(words), tie_word_embeddings=False, **sizes)
+    T5ForConditionalGeneration(config).save_pretrained(base)
+    settings = {"BASE_MODEL": str(base), "_PASSES": 200, "_RATE_ENDS": 200, "_RATE": 0.01, "_GROUP_SIZES": (1,)}
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in settings.items():
+            patch.setattr(writer_adapter, name, value)
+        writer_adapter.train([("Why", [WrittenTheme(name, [text]) for name, text in ANSWERS.items()])] * 2, adapter)
+        patch.setattr(writer, "ADAPTER", adapter)
+        yield str(base)
 
 
-def chances(tiny, text):
-    _, tokenizer, model = tiny
-    return model(tokenizer(text, return_tensors="pt").input_ids).logits[0, -1].softmax(0).detach()
+def test_it_writes_what_its_adapter_was_taught_and_nothing_for_a_remark_with_no_point(tiny, tmp_path):
+    assert [names[:1] for names in write(tiny, PROMPTS, tmp_path)] == [["Fees are high"], ["Rooms are cold"], []]
 
 
-def test_each_sentence_is_what_the_model_writes_for_that_prompt_alone(tiny, tmp_path, monkeypatch):
-    monkeypatch.setattr("torch.cpu._is_avx512_bf16_supported", lambda: False)
-    lengths = []
-    for opening, prompts in ((OPENING, PROMPTS[:2]), (OPENING, PROMPTS[2:]), (" Ba ce jo gi", PROMPTS)):
-        written = write(tiny[0], opening, prompts, tmp_path)
-        for prompt, words in zip(prompts, map(str.split, written), strict=True):
-            lengths.append(len(words))
-            for count, word in enumerate(words):
-                following = chances(tiny, " ".join([opening + prompt, *words[:count]]))
-                assert WORDS[(following if count else following[: len(WORDS)]).argmax()].strip() == word
-    assert max(lengths) > 2
-    monkeypatch.delattr("consultflow.models.local.naming.writer._load")
-    assert write(tiny[0], opening, prompts, tmp_path) == written
+def test_an_answer_lifts_its_own_name_and_not_another(tiny, tmp_path):
+    names = ["Fees are high", "Rooms are cold"]
+    cases = [(ANSWERS[said], name) for said in names for name in names]
+    dear_fees, dear_rooms, chilly_fees, chilly_rooms = lifts(tiny, "Why", cases, tmp_path)
+    assert dear_fees > max(0, chilly_fees)
+    assert chilly_rooms > max(0, dear_rooms)
+
+
+def test_what_it_has_read_once_needs_no_model(tiny, tmp_path, monkeypatch):
+    def read():
+        return write(tiny, PROMPTS, tmp_path), list(lifts(tiny, "Why", [("dear", "Fees are high")], tmp_path))
+
+    first = read()
+    monkeypatch.delattr(writer, "_load")
+    assert read() == first
+    assert not lifts(tiny, "Why", [], tmp_path).size
+
+
+def test_it_is_shown_no_contact_details_and_only_the_start_of_a_long_answer():
+    prompt = prompt_of("Why?", ["Write to someone@example.org \ud800", "word " * 500])
+    assert "example.org" not in prompt
+    assert prompt.encode().count(b"word") == writer.ANSWER_WORDS
 
 
 def test_a_writer_that_cannot_be_loaded_names_the_remedy(tmp_path):
     with pytest.raises(SettingsError, match=r"local\.writer"):
-        write(str(tmp_path / "absent"), OPENING, PROMPTS, tmp_path)
+        write(str(tmp_path / "absent"), PROMPTS, tmp_path)
+
+
+def test_every_theme_that_the_real_adapter_learns_from_has_four_answers():
+    themes = [theme for _, own in read_examples() for theme in own]
+    assert len(themes) > 3000
+    assert {len(theme.answers) for theme in themes} == {4}
