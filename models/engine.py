@@ -122,11 +122,6 @@ class MappingInputs:
     illustrations: dict[str, tuple[Passage, ...]] = field(default_factory=dict)
     """Each theme's example responses, by key. A model chose them, perhaps for an earlier wording."""
 
-    @property
-    def has_codebook(self) -> bool:
-        """A given codebook is meant to cover the responses. Without one, many a response rightly has no theme."""
-        return any(theme.origin == "given" for theme in self.themes)
-
 
 class Mapper(Protocol):
     """Maps passages for one question. Making one is cheap: models load and fit only in `prepare` or `map`.

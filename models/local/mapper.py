@@ -18,7 +18,7 @@ from consultflow.models.local.scoring import Scorer
 from consultflow.models.local.statements import keep_sample, sample_passages, sample_statements, statements_of
 from consultflow.settings.local import LocalSettings
 
-METHOD = 5
+METHOD = 4
 """Raise this when a change to the method or its weights should remap existing workspaces."""
 
 _LEAST_WITHOUT_CODEBOOK = 0.5
@@ -39,9 +39,13 @@ class LocalMapper:
     def __init__(
         self, inputs: MappingInputs, embedder: Embedder, settings: LocalSettings, folder: Path, seed: int
     ) -> None:
-        self._inputs, self._embedder, self._folder, self._seed = inputs, embedder, folder, seed
-        # The weights for a codebook were fitted on the teacher's own verdicts, without the writer's second opinion.
-        self._settings = settings.model_copy(update={"writer": ""}) if inputs.has_codebook else settings
+        self._inputs, self._embedder, self._settings, self._folder, self._seed = (
+            inputs,
+            embedder,
+            settings,
+            folder,
+            seed,
+        )
         self._keys = [*(theme.key for theme in inputs.themes), OTHER, NO_REASON]
         shuffled = sorted(inputs.examples, key=lambda example: digest(seed, "example", example.passage.key))
         before = np.cumsum([0, *(len(example.passage.text) for example in shuffled)])
@@ -60,7 +64,7 @@ class LocalMapper:
             [(e.passage.key, sorted(e.themes), sorted(e.unseen)) for e in self._examples],
             [passage.key for passage in self._sample],
             self._embedder.settings.model_dump(),
-            settings.model_dump(exclude={"writer_budget"}) if settings.teacher_budget else None,
+            settings.model_dump(exclude={"writer", "writer_budget"}) if settings.teacher_budget else None,
             self._seed,
         )
 
@@ -99,7 +103,7 @@ class LocalMapper:
     def _answer(self, passage: Passage, reading: Reading) -> Mapping:
         chances = expit(log_odds(reading, self._correction(self._folds.get(passage.key)), self.scorer.scale))
         other, no_reason = chances[-RESERVED_COLUMNS:]
-        least = 0 if self._inputs.has_codebook else _LEAST_WITHOUT_CODEBOOK
+        least = 0 if self.scorer.has_codebook else _LEAST_WITHOUT_CODEBOOK
         chosen, confidence = choose(chances[:-RESERVED_COLUMNS], least)
         keys = [self._keys[column] for column in chosen]
         if no_reason > max(0.5, other) and (not keys or confidence < 0.4):

@@ -54,17 +54,17 @@ class Scorer:
         themes, self._sides = _wordings(inputs, verifier)
         self.space = FeatureSpace(sample, [theme.text for theme in themes], embedder, verifier.second, seed)
         self.likeness = Likeness(self.space, themes)
+        self.has_codebook = any(theme.origin == "given" for theme in inputs.themes)
+        """A given codebook is meant to cover the responses. Without one, many a response rightly has no theme."""
         teacher, names, self.student = verifier.teacher, [theme.name for theme in themes], None
         if settings.teacher_budget:
             alike = self.likeness.log_odds(self.space.sample)
-            self.student = Student(
-                teacher, self.space.sample, alike, names, settings.teacher_budget, inputs.has_codebook
-            )
+            self.student = Student(teacher, self.space.sample, alike, names, settings.teacher_budget, self.has_codebook)
         fitted = weights.fitted()
-        self._taught = fitted.teacher if inputs.has_codebook else fitted.without_codebook
+        self._taught = fitted.teacher if self.has_codebook else fitted.without_codebook
         self.scale = (self._taught if self.student else fitted.likeness).scale
         self._loose = None
-        if self.student and teacher.has_head and not inputs.has_codebook:
+        if self.student and teacher.has_head and not self.has_codebook:
             self._loose = LooseNames(teacher.readiness(names), *self._taught_odds(self.space.sample))
 
     def read(self, passages: Sequence[Passage]) -> list[Reading]:

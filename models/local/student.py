@@ -32,7 +32,7 @@ class Student:
 
         def judge(chosen: NDArray[np.bool_]) -> None:
             cases = [(sample.statements[row], themes[column]) for row, column in np.argwhere(chosen)]
-            self._verdicts[chosen] = teacher.verdicts([(said.text, name, said.context) for said, name in cases])
+            self._verdicts[chosen] = teacher.verdicts((said.text, name, said.context) for said, name in cases)
             self._fit(sample, likeness)
 
         if has_codebook:

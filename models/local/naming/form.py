@@ -9,7 +9,9 @@ from consultflow.models.local.stance import restates_question
 from consultflow.models.text.words import content_words
 
 _FEWEST_WORDS, _MOST_WORDS = 4, 12
-_UNFIT = re.compile(r"(?i)^(?:they|their|that|these|those)\b|\b(?:(?:would|will|could) affect|i|my|we|our)\b|[\[…,|]")
+_UNFIT = re.compile(
+    r"(?i)^(?:they|their|that|these|those)\b|\b(?:(?:would|will|could) affect|i|my|we|our|and)\b|[\[…,|]"
+)
 """Marks of a sentence that leans on another, gives no direction, is personal, or makes two points."""
 _FIGURE = re.compile(r"\d+")
 _LONGEST_COPY = 6
@@ -29,6 +31,7 @@ _WHO_WOULD = re.compile(
     r"|Passengers|Patients|Pensioners|Relatives|Shoppers|Staff|Students|Tenants|Users|Visitors|Volunteers|Workers)"
     r"(?= (?:would|could|will)\b)"
 )
+_ENDING = re.compile(r" (?:at|during|for|in)(?: the)? \w+$")
 _SPEAKING_OF = 0.04
 """The share of points that must speak of a thing, where the question does not, for "the" to single it out."""
 
@@ -47,7 +50,7 @@ class NameForm:
         self._has_proposal = bool(
             _PROPOSAL.search(" ".join([question, *self._spoken_of])) or any(map(sign_of, answers.values()))
         )
-        self._asked = content_words(question)
+        self._asked, self._asked_stems = content_words(question), _stems(question)
         least = max(_BACKGROUND_SHARE * len(points), _BACKGROUND_USES)
         self._background = " ".join([question, *(word for word, count in self._uses.items() if count >= least)])
         """The question, and the words that answers use whatever point they make."""
@@ -67,17 +70,21 @@ class NameForm:
             and all(word in self._asked or self._uses[word] >= _FEWEST_TO_NAME for word in capitalised)
         )
 
-    def without_guessed_people(self, name: str, points: Sequence[str]) -> str:
-        """ "People would pay more" for "Carers would pay more", unless the question or most points speak of carers.
+    def without_guesses(self, name: str, points: Sequence[str]) -> str:
+        """A name without two kinds of part that the writer adds, and that the teacher does not notice nobody said.
 
-        The writer likes to say who is affected, and the teacher hardly notices when nobody said so.
+        One is who is affected: "Carers would pay" becomes "People would pay". The other is an ending that comes from
+        the question alone, which the teacher reads along with each answer.
         """
-        who = _WHO_WOULD.match(name)
-        if not who:
-            return name
-        stem = who[0].casefold()[:_STEM]
-        said = sum(stem in point.casefold() for point in points) > len(points) / 2
-        return name if said or any(word.startswith(stem) for word in self._asked) else f"People{name[who.end() :]}"
+
+        def said(words: str) -> bool:
+            return sum(not _stems(words).isdisjoint(_stems(point)) for point in points) > len(points) / 2
+
+        if (who := _WHO_WOULD.match(name)) and not (said(who[0]) or _stems(who[0]) <= self._asked_stems):
+            name = f"People{name[who.end() :]}"
+        if (end := _ENDING.search(name)) and not said(end[0]) and set() < _stems(end[0]) <= self._asked_stems:
+            name = name[: end.start()]
+        return name
 
     def knows_subject(self, name: str) -> bool:
         """False for "The proposal…" or "The consultation…" where nothing was proposed, or "The service…" where none
@@ -87,11 +94,14 @@ class NameForm:
 
     def _ends_with_question(self, name: str) -> bool:
         """Every answer to "What would help you to cycle?" half fits "Showers would help people to cycle"."""
-        asked = {word[:_STEM] for word in self._asked}
-        return all(word[:_STEM] in asked for word in content_words(name)[-2:])
+        return all(word[:_STEM] in self._asked_stems for word in content_words(name)[-2:])
 
     def _is_copied(self, name: str) -> bool:
         """Whether a name is largely in one respondent's words."""
         words = name.casefold().split()
         runs = (" ".join(words[n : n + _LONGEST_COPY + 1]) for n in range(len(words) - _LONGEST_COPY))
         return any(sum(run in point.casefold() for point in self._points) == 1 for run in runs)
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:_STEM] for word in content_words(text)}

@@ -63,7 +63,7 @@ class Verifier:
         """`answers` has a sample of the question's points, each with the closed answer of someone who made it."""
         self.answers, points = answers, list(answers)
         self.question, self.points, self.settings, self.folder = question, points, settings, folder
-        self.teacher = Teacher(question, settings.teacher, folder, settings.writer)
+        self.teacher = Teacher(question, settings.teacher, folder)
         self.first = Meanings(embedder, question, points)
         self.second = Meanings(second_embedder(embedder, settings, points), question, points)
 

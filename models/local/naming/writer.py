@@ -24,8 +24,7 @@ ADAPTER = Path(__file__).with_name("adapter")
 
 _NO_POINT = "NONE"
 """What the writer was taught to say of remarks such as "See our attached paper"."""
-ANSWER_WORDS, _QUESTION_WORDS = 30, 40
-"""The writer reads this much of each."""
+_ANSWER_WORDS, _QUESTION_WORDS = 30, 40
 _BEAMS = 4
 _AT_ONCE = 8
 _MOST_TOKENS = 24
@@ -33,7 +32,7 @@ _SCORED_TOKENS, _PADDED_TO = 16, 8
 
 
 def prompt_of(question: str, points: Sequence[str]) -> str:
-    answers = " | ".join(_clipped(point, ANSWER_WORDS) for point in points)
+    answers = " | ".join(_clipped(point, _ANSWER_WORDS) for point in points)
     return f"Question: {_clipped(question, _QUESTION_WORDS)} Answers: {answers} Summary:"
 
 
@@ -53,17 +52,14 @@ def write(model: str, prompts: Sequence[str], folder: Path) -> list[list[str]]:
     return [names[: names.index(_NO_POINT)] if _NO_POINT in names else names for names in written]
 
 
-def lifts(model: str, question: str, cases: Sequence[tuple[str, str]], folder: Path) -> NDArray[np.float64]:
-    """For each text and name, how much likelier the writer finds the name once it has read the text, in log chance a
-    token. A word that the text does not bear out gains nothing, and nor does one that only echoes the question."""
-    shown = [(read, _clipped(name, ANSWER_WORDS)) for text, name in cases for read in ([text], [])]
+def likelihoods(model: str, pairs: Sequence[Pair], folder: Path) -> NDArray[np.float64]:
+    """For each prompt and name, the mean log chance that the writer gives the name's tokens."""
     path = folder / f"writer-{digest(model, _adapter_digest())}.sqlite"
-    chances = kept(path, [(prompt_of(question, read), name) for read, name in shown], partial(_chances, model)).ravel()
-    return chances[::2] - chances[1::2]
+    return kept(path, pairs, partial(_chances, model)).ravel()
 
 
 def _chances(name: str, pairs: Sequence[Pair]) -> Batches:
-    """The mean log chance of a name's tokens after its prompt. A pair is padded by its own length alone."""
+    """A pair is padded by its own length alone, so that its score does not depend on its neighbours."""
     tokenizer, model = _load(name)
     prompts = tokenizer([prompt for prompt, _ in pairs]).input_ids
     names = tokenizer([name for _, name in pairs], padding="max_length", truncation=True, max_length=_SCORED_TOKENS)

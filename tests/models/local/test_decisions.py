@@ -55,7 +55,7 @@ def test_without_a_codebook_the_teacher_finds_where_a_large_theme_ends(monkeypat
         return np.array([4.0 if "large" in name and int(text.split()[-1]) >= 500 else -4.0 for text, name in pairs])
 
     monkeypatch.setattr("consultflow.models.local.teacher.entailment", teacher)
-    student = Student(Teacher("Why?", "any", tmp_path, ""), sample, likeness, ["a", "large", "c"], 300, False)
+    student = Student(Teacher("Why?", "any", tmp_path), sample, likeness, ["a", "large", "c"], 300, False)
     members = student.signals(sample, likeness)[:, 1, 0] > 0
     assert len(asked) == len(set(asked)) == 300
     assert members[500:].mean() > 0.9

@@ -1,5 +1,6 @@
 """What the writer is shown, and which of its sentences are offered as names."""
 
+import numpy as np
 import pytest
 
 from consultflow.data.records import Passage, Question
@@ -30,6 +31,7 @@ def verifier(tmp_path_factory):
         ("Closing the road would delay carers", True),
         ("The diversion makes carers late", True),
         ("Carers are delayed", False),
+        ("Carers would be slow and dear", False),
         ("They would arrive too late", False),
         ("My carers would be delayed", False),
         ("Journeys would be slow, dear and dangerous", False),
@@ -92,10 +94,13 @@ def test_a_name_may_have_only_the_questions_figures(age, suits):
         ("Why?", ["As a carer I would pay more", "Dear for carers"], "Carers would pay more", "Carers would pay more"),
         ("What of carers?", ["I would pay more"], "Carers would pay more", "Carers would pay more"),
         ("Why?", ["Be kinder"], "Staff should be kinder", "Staff should be kinder"),
+        ("Is the hall fit?", ["Too cold"], "It is too cold in the hall", "It is too cold"),
+        ("Is the hall fit?", ["Cold hall"], "It is too cold in the hall", "It is too cold in the hall"),
+        ("Is the hall fit?", ["Too cold"], "It is too cold in winter", "It is too cold in winter"),
     ],
 )
-def test_a_name_says_who_is_affected_only_if_people_did(question, points, written, name):
-    assert NameForm(question, dict.fromkeys(POINTS, "")).without_guessed_people(written, points) == name
+def test_a_name_loses_a_subject_or_an_ending_that_people_did_not_give(question, points, written, name):
+    assert NameForm(question, dict.fromkeys(POINTS, "")).without_guesses(written, points) == name
 
 
 def test_the_writer_is_never_shown_the_words_of_someone_who_refused_to_be_quoted(verifier):
@@ -119,4 +124,15 @@ def test_a_group_offers_its_two_likeliest_sound_names(verifier, monkeypatch):
     sound = ["Librarians would lose their jobs", "Jobs would be cut back", "There would be fewer jobs"]
     written = [QUESTION, "job losses", "librarians would lose their jobs.", *sound]
     monkeypatch.setattr("consultflow.models.local.naming.proposing.write", lambda *_: [written, []])
+    monkeypatch.setattr("consultflow.models.local.naming.proposing.likelihoods", lambda _, p, __: np.zeros(len(p)))
     assert written_names([["Job losses", "You will sack Pat"], ["See attached"]], verifier) == sound[:2]
+
+
+def test_a_name_is_not_offered_unless_the_writer_finds_it_likely_for_its_nearest_points(verifier, monkeypatch):
+    def likelihoods(_, pairs, __):
+        return np.array([-0.5 if "job" in prompt.partition("Answers:")[2] else -2.5 for prompt, _ in pairs])
+
+    written = ["Staff would lose their jobs", "The building would not be safe"]
+    monkeypatch.setattr("consultflow.models.local.naming.proposing.write", lambda *_: [written])
+    monkeypatch.setattr("consultflow.models.local.naming.proposing.likelihoods", likelihoods)
+    assert written_names([["Job losses"]], verifier) == written[:1]

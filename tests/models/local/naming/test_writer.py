@@ -6,7 +6,7 @@ from benchmarks import writer_adapter
 from benchmarks.writer_adapter import WrittenTheme, read_examples
 from consultflow.errors import SettingsError
 from consultflow.models.local.naming import writer
-from consultflow.models.local.naming.writer import lifts, prompt_of, write
+from consultflow.models.local.naming.writer import likelihoods, prompt_of, write
 
 ANSWERS = {"Fees are high": "dear", "Rooms are cold": "chilly", "NONE": "attached"}
 PROMPTS = [prompt_of("Why", [answer]) for answer in ANSWERS.values()]
@@ -41,28 +41,25 @@ def test_it_writes_what_its_adapter_was_taught_and_nothing_for_a_remark_with_no_
     assert [names[:1] for names in write(tiny, PROMPTS, tmp_path)] == [["Fees are high"], ["Rooms are cold"], []]
 
 
-def test_an_answer_lifts_its_own_name_and_not_another(tiny, tmp_path):
-    names = ["Fees are high", "Rooms are cold"]
-    cases = [(ANSWERS[said], name) for said in names for name in names]
-    dear_fees, dear_rooms, chilly_fees, chilly_rooms = lifts(tiny, "Why", cases, tmp_path)
-    assert dear_fees > max(0, chilly_fees)
-    assert chilly_rooms > max(0, dear_rooms)
+def test_a_name_is_likely_after_its_own_answer_and_not_after_another(tiny, tmp_path):
+    pairs = [(prompt, name) for prompt in PROMPTS[:2] for name in ("Fees are high", "Rooms are cold")]
+    dear_fees, dear_rooms, chilly_fees, chilly_rooms = likelihoods(tiny, pairs, tmp_path)
+    assert 0 > min(dear_fees, chilly_rooms) > max(dear_rooms, chilly_fees)
 
 
 def test_what_it_has_read_once_needs_no_model(tiny, tmp_path, monkeypatch):
     def read():
-        return write(tiny, PROMPTS, tmp_path), list(lifts(tiny, "Why", [("dear", "Fees are high")], tmp_path))
+        return write(tiny, PROMPTS, tmp_path), list(likelihoods(tiny, [(PROMPTS[0], "Fees are high")], tmp_path))
 
     first = read()
     monkeypatch.delattr(writer, "_load")
     assert read() == first
-    assert not lifts(tiny, "Why", [], tmp_path).size
 
 
 def test_it_is_shown_no_contact_details_and_only_the_start_of_a_long_answer():
     prompt = prompt_of("Why?", ["Write to someone@example.org \ud800", "word " * 500])
     assert "example.org" not in prompt
-    assert prompt.encode().count(b"word") == writer.ANSWER_WORDS
+    assert prompt.encode().count(b"word") == 30
 
 
 def test_a_writer_that_cannot_be_loaded_names_the_remedy(tmp_path):
