@@ -13,12 +13,12 @@ _MOST_SHARED = 0.5
 _SAME_MEMBERS = 0.55
 _LEAST_VOICES = 0.5
 """As `coverage` counts them, which is two people whose points each have a fit of 0.75."""
-_WELL_WORDED = 1.25
+_WELL_WORDED = 1.5
 """A common point is sure to read well, so another name must fit this many times the people to be preferred."""
-_READS_WELL, _WIDELY_MADE = 0.82, 8
-"""Any other name needs two points with this fit, or this many points in all. The teacher is less sure of a clumsy
-sentence: of the writer's names on the tuning questions, seven in eight were fit to publish above 0.85, and four in
-seven below 0.8. But it is as unsure of a sound name that echoes the question, which many points then fit."""
+_SURE_IF_COMMON, _SURE_IF_WRITTEN, _WIDELY_MADE = 0.77, 0.85, 15
+"""A shortlisted name needs two points with such a fit, or this many points in all. The teacher is less sure of a name
+with a part that nobody said, and of a clumsy sentence. But it is as unsure of a sound name that echoes the question,
+which many points then fit. Set on model-labelled themes from the example consultation and a Remesh question."""
 _MANY_VOICES = 40
 """With this many, a point that only one person makes stays on the longlist."""
 
@@ -72,9 +72,8 @@ def choose(candidates: Sequence[Candidate], longlist: Sequence[Proposal], max_th
             yield replace(longlist[best], merged=(best, *displaced), narrower=tuple(covering(displaced)))
 
     def stands(entry: Proposal) -> bool:
-        fits = entry.fits.values()
-        reads_well = entry.name in common_points() or is_stated(fits, _READS_WELL) or len(fits) >= _WIDELY_MADE
-        return reads_well and sum(voices[point] for point in entry.fits) >= 2
+        sure = is_stated(entry.fits.values(), _SURE_IF_COMMON if entry.name in common_points() else _SURE_IF_WRITTEN)
+        return (sure or len(entry.fits) >= _WIDELY_MADE) and sum(voices[point] for point in entry.fits) >= 2
 
     eligible = [position for position, entry in enumerate(longlist) if entry.named and (not many or stands(entry))]
     return list(islice(covering(eligible), max_themes))

@@ -23,7 +23,9 @@ def test_a_name_that_many_points_barely_fit_loses_to_exact_ones():
     assert [theme.name for theme in shortlist(0.6)] == ["Clean", "Late"]
 
 
-@pytest.mark.parametrize(("fit", "common", "chosen"), [(0.9, False, True), (0.78, False, False), (0.78, True, True)])
+@pytest.mark.parametrize(
+    ("fit", "common", "chosen"), [(0.9, False, True), (0.8, False, False), (0.8, True, True), (0.72, True, False)]
+)
 def test_a_written_name_needs_surer_points_than_a_common_one(fit, common, chosen):
     name = min(common_points()) if common else "The seats are in want of washing"
     crowd = [replace(CLUSTERS[0], weight=60)]
@@ -32,7 +34,7 @@ def test_a_written_name_needs_surer_points_than_a_common_one(fit, common, chosen
 
 
 def test_a_written_name_that_many_points_fit_needs_no_surer_ones():
-    points = [f"Wash the seats {n}" for n in range(8)]
+    points = [f"Wash the seats {n}" for n in range(15)]
     crowd = [replace(CLUSTERS[0], weight=60, sample=dict.fromkeys(points, SampledPoint("", 1)))]
     assert choose(crowd, [Proposal("The seats are in want of washing", "", {}, fits=dict.fromkeys(points, 0.72))], 25)
 
