@@ -14,7 +14,7 @@ class LocalSettings(Section):
     second_embedder: str = "sentence-transformers/sentence-t5-base"
     """A larger sentence-transformers model, by name or folder, that reads the mapper's sample. `""` turns it off."""
     writer: str = "google/flan-t5-base"
-    """A language model, by name or folder, that writes the names of discovered themes. With `""` it is not
-    downloaded, and themes are named in respondents' words."""
+    """The model that writes the names of discovered themes. consultflow's adapter fits only this one, so give its name
+    or a folder with a copy. With `""` it is not downloaded, and themes are named in respondents' words."""
     writer_budget: int = Field(40, ge=1, le=200)
     """How many groups of a question's points the writer names, at first and in each round of refining."""

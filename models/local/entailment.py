@@ -1,4 +1,4 @@
-"""Running an entailment model, with each pair of texts judged once."""
+"""Running an entailment model on pairs of a premise and a hypothesis, each judged once."""
 
 import re
 from collections.abc import Callable, Sequence

@@ -25,7 +25,7 @@ FITS = 0.5
 FITS_PLAINLY = 0.62
 _FITS_OUTRIGHT, _STATED_BY = 0.7, 2
 """Of 780 model-labelled names from 22 tuning questions, about 70% were true and fit to publish where the second-best
-point had this fit, and under 30% elsewhere. Shared words and the writer's own confidence added little to that test."""
+point had this fit, and under 30% elsewhere. Shared words added little to that test."""
 _SPREAD = 2
 """The default teacher is readier than others. Its log odds are divided by this, so that a sure verdict stands apart
 from a likely one. Set by reading its verdicts on the example consultation."""
