@@ -10,6 +10,7 @@ from consultflow.models.local.naming.form import NameForm
 from consultflow.models.local.naming.groups import choose_groups
 from consultflow.models.local.naming.proposing import written_names
 from consultflow.models.local.naming.verifying import Verifier
+from consultflow.models.local.naming.writer import prompt_of
 from consultflow.settings.discovery import DiscoverySettings
 from consultflow.settings.embedding import EmbeddingSettings
 from consultflow.settings.local import LocalSettings
@@ -129,8 +130,10 @@ def test_a_group_offers_its_two_likeliest_sound_names(verifier, monkeypatch):
 
 
 def test_a_name_is_not_offered_unless_the_writer_finds_it_likely_for_its_nearest_points(verifier, monkeypatch):
+    on_jobs = {prompt_of(QUESTION, [text]) for text, keys in ANSWERS.items() if "JOBS" in keys}
+
     def likelihoods(_, pairs, __):
-        return np.array([-0.5 if "job" in prompt.partition("Answers:")[2] else -2.5 for prompt, _ in pairs])
+        return np.array([-0.5 if prompt in on_jobs else -2.5 for prompt, _ in pairs])
 
     written = ["Staff would lose their jobs", "The building would not be safe"]
     monkeypatch.setattr("consultflow.models.local.naming.proposing.write", lambda *_: [written])
