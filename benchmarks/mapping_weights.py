@@ -1,11 +1,11 @@
-"""Fit all of the local engine's numbers on coded questions, and write models/local/head.toml and weights.toml.
+"""Fit all of the local engine's numbers on coded questions, and write the teacher's adapter and head, and the weights.
 
     python -m benchmarks.mapping_weights FOLDER... --cache DIR
 
-Use tuning questions only. Every second question fits the teacher's head, and the others fit the mapper's weights,
-which would otherwise trust the head too far. A folder with one question is cut in two. Each folder counts equally in
-the weights. For each it also prints the F1 of weights fitted on the other folders alone. The models' work is kept in
-DIR, so a run that is stopped resumes.
+Use tuning questions only. Every second question teaches the teacher, and the others fit the mapper's weights, which
+would otherwise trust it too far. A folder with one question is cut in two. Each folder counts equally in the weights.
+For each it also prints the F1 of weights fitted on the other folders alone. The models' work is kept in DIR, so a run
+that is stopped after the teacher is trained resumes with --keep-teacher.
 """
 
 import argparse
@@ -22,7 +22,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from benchmarks.coded import QUESTION, CodedQuestion, read_questions, response_scores
-from benchmarks.teacher_head import refit_head
+from benchmarks.teacher_head import refit_teacher
 from consultflow.data.records import Passage, Question
 from consultflow.models.embedding.embedder import Embedder
 from consultflow.models.engine import MappingInputs
@@ -36,7 +36,7 @@ from consultflow.settings.embedding import EmbeddingSettings
 from consultflow.settings.local import LocalSettings
 
 _PENALTY = 2e-4
-_FOR_HEAD, _FOR_WEIGHTS = 1200, 1000
+_FOR_HEAD, _FOR_SCALE, _FOR_WEIGHTS = 1200, 120, 1000
 """The most responses that a folder gives to each."""
 
 
@@ -144,9 +144,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--cache", type=Path, required=True, help="where to keep the models' work")
+    parser.add_argument("--keep-teacher", action="store_true", help="refit the mapper's weights alone")
     given = parser.parse_args()
     sets = {folder.name: divide(read_questions(folder)) for folder in given.folders}
-    refit_head([question for own, _ in sets.values() for question in own], given.cache)
+    if not given.keep_teacher:
+        taught = [question for own, _ in sets.values() for question in own]
+        others = [part(q, 0, _FOR_SCALE // len(own)) for _, own in sets.values() for q in own]
+        refit_teacher(taught, others, given.cache)
     for step in vars(weights.fitted()):
         refit(step, {name: own for name, (_, own) in sets.items()}, partial(observe, cache=given.cache, step=step))
 

@@ -10,9 +10,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from benchmarks.fine_tuning import batches_of, save_adapter
 from consultflow.models.embedding.pretrained import revision_of
-from consultflow.models.local.naming.writer import ADAPTER, BASE_MODEL, prompt_of
+from consultflow.models.local.naming.writer import ADAPTER, prompt_of
 from consultflow.models.text.words import content_words
+from consultflow.settings.local import WRITER
 
 EXAMPLES = Path(__file__).with_name("naming")
 
@@ -21,7 +23,7 @@ _PASSES = 2
 """The loss on the questions held out was 2.09 after one pass, and 2.05 after two."""
 _RATE, _WARM_UP, _RATE_ENDS = 1.5e-3, 20, 3
 """The learning rate rises for this many steps, then falls as if to reach nothing after this many passes."""
-_BATCH, _BATCHES_SORTED = 16, 20
+_BATCH = 16
 _GROUP_SIZES = (1, 2, 3, 3, 3, 4, 4, 4)
 _WITH_STRANGER = 0.4
 """The share of larger groups with one answer from another theme, as real groups often have."""
@@ -64,24 +66,15 @@ def draw_examples(questions: Sequence[WrittenQuestion], chance: random.Random) -
             yield prompt_of(question, group), theme.name
 
 
-def batches_of(examples: Sequence[Example], chance: random.Random) -> list[list[Example]]:
-    """In random order, each with prompts of about one length."""
-    shuffled, batches = chance.sample(examples, len(examples)), []
-    for start in range(0, len(shuffled), _BATCH * _BATCHES_SORTED):
-        run = sorted(shuffled[start : start + _BATCH * _BATCHES_SORTED], key=lambda example: len(example[0]))
-        batches += [run[n : n + _BATCH] for n in range(0, len(run), _BATCH)]
-    return chance.sample(batches, len(batches))
-
-
 def train(questions: Sequence[WrittenQuestion], output: Path) -> None:
     import torch
     from peft import LoraConfig, get_peft_model
     from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, get_linear_schedule_with_warmup
 
     torch.manual_seed(0)
-    chance, revision = random.Random(0), revision_of(BASE_MODEL)
-    tokenizer = AutoTokenizer.from_pretrained(BASE_MODEL, revision=revision)
-    base = AutoModelForSeq2SeqLM.from_pretrained(BASE_MODEL, revision=revision, dtype=torch.bfloat16)
+    chance, revision = random.Random(0), revision_of(WRITER)
+    tokenizer = AutoTokenizer.from_pretrained(WRITER, revision=revision)
+    base = AutoModelForSeq2SeqLM.from_pretrained(WRITER, revision=revision, dtype=torch.bfloat16)
     # Dropout stays off. Training is too short to need it, and it is slow on a processor.
     model = get_peft_model(base, LoraConfig(r=_RANK, lora_alpha=_RANK * _SCALE, target_modules="all-linear")).eval()
 
@@ -92,14 +85,17 @@ def train(questions: Sequence[WrittenQuestion], output: Path) -> None:
         with torch.autocast("cpu", torch.bfloat16):
             return model(**inputs, use_cache=False).loss
 
-    held_out = batches_of(list(draw_examples(questions[::_HELD_OUT], chance)), chance)
+    def batches(own: Sequence[WrittenQuestion]) -> list[list[Example]]:
+        return batches_of(list(draw_examples(own, chance)), _BATCH, lambda example: len(example[0]), chance)
+
+    held_out = batches(questions[::_HELD_OUT])
     taught = [question for n, question in enumerate(questions) if n % _HELD_OUT]
-    rounds = [batches_of(list(draw_examples(taught, chance)), chance) for _ in range(_PASSES)]
+    rounds = [batches(taught) for _ in range(_PASSES)]
     weights = [weight for weight in model.parameters() if weight.requires_grad]
     optimiser = torch.optim.AdamW(weights, _RATE, fused=True)
     schedule = get_linear_schedule_with_warmup(optimiser, _WARM_UP, _RATE_ENDS * len(rounds[0]))
-    for number, batches in enumerate(rounds, 1):
-        for batch in batches:
+    for number, own in enumerate(rounds, 1):
+        for batch in own:
             loss_on(batch).backward()
             torch.nn.utils.clip_grad_norm_(weights, 1)
             optimiser.step()
@@ -108,18 +104,12 @@ def train(questions: Sequence[WrittenQuestion], output: Path) -> None:
         with torch.no_grad():
             loss = sum(loss_on(batch).item() for batch in held_out) / len(held_out)
         print(f"Pass {number}: loss {loss:.3f} a token on the questions held out", flush=True)
-    _save(model, output)
-
-
-def _save(model: Any, output: Path) -> None:
-    """In half precision, and without the blank model card that `save_pretrained` adds."""
-    model.save_pretrained(output, state_dict={k: w.half() for k, w in model.state_dict().items() if "lora_" in k})
-    (output / "README.md").unlink()
+    save_adapter(model, output)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--output", type=Path, default=ADAPTER)
+    parser.add_argument("--output", type=Path, default=ADAPTER.folder)
     train(read_examples(), parser.parse_args().output)
 
 

@@ -4,6 +4,8 @@ from pydantic import Field
 
 from consultflow.settings.section import Section
 
+WRITER = "google/flan-t5-base"
+
 
 class LocalSettings(Section):
     teacher: str = "MoritzLaurer/deberta-v3-large-zeroshot-v2.0"
@@ -13,7 +15,7 @@ class LocalSettings(Section):
     embedding model alone: the teacher, the second embedder and the writer are neither used nor downloaded."""
     second_embedder: str = "sentence-transformers/sentence-t5-base"
     """A larger sentence-transformers model, by name or folder, that reads the mapper's sample. `""` turns it off."""
-    writer: str = "google/flan-t5-base"
+    writer: str = WRITER
     """The model that writes the names of discovered themes. consultflow's adapter fits only this one, so give its name
     or a folder with a copy. With `""` it is not downloaded, and themes are named in respondents' words."""
     writer_budget: int = Field(40, ge=1, le=200)

@@ -12,7 +12,7 @@ import numpy as np
 
 from consultflow.models.embedding.embedder import Embedder, Vectors, unit
 from consultflow.models.text.splitting import split_points
-from consultflow.models.text.words import content_words
+from consultflow.models.text.words import content_words, stem
 
 DIMENSIONS = 40
 _VOCABULARY = 3000
@@ -20,7 +20,6 @@ _ECHOED = 0.08
 """A word of the question is the common subject when this share of points repeat it."""
 _NAMED = 0.04
 _REMOVED = 0.9
-_STEM = 5
 _CHUNK = 8192
 
 _NAME = re.compile(r"\b[A-Z][a-z]+(?: [A-Z][a-z]+)+")
@@ -66,16 +65,16 @@ def fit_contrast(question: str, points: Sequence[str], embedder: Embedder) -> Co
     from sklearn.decomposition import PCA
 
     point_words = [content_words(point) for point in points]
-    stems = Counter(stem for words in point_words for stem in {word[:_STEM] for word in words})
+    stems = Counter(each for words in point_words for each in set(map(stem, words)))
     asked = _OFFERED.sub(" ", question)
-    echoed = [word for word in content_words(asked) if stems[word[:_STEM]] >= _ECHOED * len(points)]
+    echoed = [word for word in content_words(asked) if stems[stem(word)] >= _ECHOED * len(points)]
     echoed += _setting(points)
     subject = [embedder.embed(points).mean(axis=0), *embedder.embed([*split_points(asked), *echoed])]
     _, strengths, directions = np.linalg.svd(np.array(subject), full_matrices=False)
     shared = directions[strengths > 1e-3]
 
-    skipped = {word[:_STEM] for word in echoed}
-    uses = Counter(word for words in point_words for word in words if word[:_STEM] not in skipped)
+    skipped = {stem(word) for word in echoed}
+    uses = Counter(word for words in point_words for word in words if stem(word) not in skipped)
     vocabulary = sorted((word for word in uses if uses[word] > 1), key=lambda word: (-uses[word], word))[:_VOCABULARY]
     rarity = np.log((1 + len(points)) / np.array([1 + uses[word] for word in vocabulary], np.float32)) + 1
     word_vectors = embedder.embed(vocabulary)

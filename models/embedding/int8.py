@@ -9,7 +9,6 @@ from functools import cache
 from typing import Any
 
 import torch
-from safetensors import safe_open
 from scipy.linalg import hadamard
 
 _BLOCK = 64
@@ -24,22 +23,12 @@ def supported() -> bool:
     return bool(torch.backends.cpu.get_cpu_capability().startswith("AVX") and torch.backends.mkldnn.is_available())
 
 
-def quantise(model: torch.nn.Module, weights_file: str | None = None) -> None:
-    """Replace the model's wide linear layers, and bring the rest of it to float32.
-
-    A loaded model maps its whole file, and every page read stays in memory until the last weight goes. Given that
-    safetensors file, this reads each weight from it afresh, and so never holds a large model in both precisions.
-    """
+def quantise(model: torch.nn.Module) -> None:
+    """Replace the model's wide linear layers, and bring the rest of it to float32."""
     for name in [name for name, layer in model.named_modules() if _is_wide(layer)]:
         layer = model.get_submodule(name)
-        weight = _stored(weights_file, f"{name}.weight") if weights_file else None
-        model.set_submodule(name, _Linear(layer.weight if weight is None else weight, layer.bias))
+        model.set_submodule(name, _Linear(layer.weight, layer.bias))
     model.float()
-
-
-def _stored(weights_file: str, key: str) -> Any:
-    with safe_open(weights_file, "pt") as file:
-        return file.get_tensor(key) if key in file.keys() else None  # noqa: SIM118
 
 
 def _is_wide(layer: torch.nn.Module) -> bool:

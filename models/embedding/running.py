@@ -2,8 +2,9 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from math import ceil
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -16,7 +17,7 @@ _CPU_BATCH_TOKENS = 768
 _GPU_BATCH_TOKENS = 16_384
 
 
-def in_fastest_precision(model: Any, weights_file: str | None = None) -> Any:
+def in_fastest_precision(model: Any) -> Any:
     """On a processor: bfloat16 where it has that, 8-bit integers on any other x86, and otherwise as the model is."""
     import torch
 
@@ -25,7 +26,7 @@ def in_fastest_precision(model: Any, weights_file: str | None = None) -> Any:
     if model.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
         return model.to(torch.bfloat16)
     if model.device.type == "cpu" and int8.supported():
-        int8.quantise(model, weights_file)
+        int8.quantise(model)
     return model
 
 
@@ -41,6 +42,20 @@ def batches_by_length(model: Any, lengths: Sequence[int]) -> list[list[int]]:
         for rows in [max(1, tokens // length)]
         for start in range(0, len(positions), rows)
     ]
+
+
+def padded_batches(
+    tokenizer: Any, model: Any, encoded: Mapping[str, Sequence[Any]], multiple: int
+) -> Iterator[tuple[list[int], Any]]:
+    """Positions among some encoded texts, with the model's inputs for them, shortest first.
+
+    A text is padded by its own length alone, up to a `multiple`, so that its result does not depend on its neighbours.
+    """
+    lengths = [ceil(len(tokens) / multiple) * multiple for tokens in encoded["input_ids"]]
+    for batch in batches_by_length(model, lengths):
+        own = {name: [rows[n] for n in batch] for name, rows in encoded.items()}
+        inputs = tokenizer.pad(own, "max_length", lengths[batch[0]], return_tensors="pt", verbose=False)
+        yield batch, inputs.to(model.device)
 
 
 def on_each_core(model: Any, forward: Callable[[T], R], batches: Iterable[T]) -> Iterator[R]:

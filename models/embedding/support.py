@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from consultflow.data.records import Theme
 from consultflow.models.embedding.embedder import Embedder, Vectors
 from consultflow.models.text.splitting import split_points
+from consultflow.models.text.words import stem
 
 _WORD = re.compile(r"[^\W_]{4,}")
-_STEM = 5
 
 
 def theme_vectors(themes: Sequence[Theme], embedder: Embedder) -> Vectors:
@@ -55,4 +55,4 @@ def support_by_words(text: str, themes: Sequence[Theme]) -> dict[str, list[int]]
 
 
 def _stems(text: str) -> set[str]:
-    return {word[:_STEM] for word in _WORD.findall(text.casefold())}
+    return {stem(word) for word in _WORD.findall(text.casefold())}

@@ -8,12 +8,14 @@ from pathlib import Path
 from consultflow.data.records import Mapping, Passage, Question, digest
 from consultflow.models.embedding.embedder import Embedder
 from consultflow.models.engine import Candidate, Mapper, MappingInputs, Proposal
+from consultflow.models.local import head
+from consultflow.models.local.naming import writer
 from consultflow.models.local.naming.choosing import choose, same_people
 from consultflow.models.local.naming.longlist import make_longlist
 from consultflow.models.local.naming.verifying import Verifier
 from consultflow.settings.local import LocalSettings
 
-_METHOD = 6
+_METHOD = 7
 """Raise this when clustering or labelling changes, so that stored drafts are made again."""
 _RAREST = 0.012
 """A theme stays on the longlist if it catches no more than this share of what all the themes caught. With so few
@@ -39,7 +41,8 @@ class LocalEngine:
 
     @property
     def discovery_fingerprint(self) -> str:
-        return digest(self.name, self.model, _METHOD, self.settings.model_dump())
+        adapters = head.ADAPTER.fingerprint, writer.ADAPTER.fingerprint
+        return digest(self.name, self.model, _METHOD, adapters, self.settings.model_dump())
 
     @property
     def reads_loose(self) -> bool:

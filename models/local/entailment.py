@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from itertools import groupby
-from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +13,18 @@ from numpy.typing import NDArray
 from consultflow.data.closed_answers import sign_of
 from consultflow.data.records import digest
 from consultflow.errors import SettingsError
+from consultflow.models.embedding.adapters import Adapter
 from consultflow.models.embedding.pretrained import load_pretrained, revision_of
-from consultflow.models.embedding.running import batches_by_length, in_fastest_precision, on_each_core
-from consultflow.models.local.head import head
+from consultflow.models.embedding.running import in_fastest_precision, on_each_core, padded_batches
+from consultflow.models.local.head import ADAPTER, head
 from consultflow.models.local.pair_cache import Batches, Pair, kept
-from consultflow.models.text.words import content_words
+from consultflow.models.text.words import content_stems
 
 _PLAIN_SLOPE, _PLAIN_OFFSET = 0.5, 0.9
 """These put a model without a head on the head's scale. From logistic regressions on the tuning questions, for
 DeBERTa's base and large zero-shot models."""
 _LONGEST_TOPIC = 5
 _QUESTION_WORDS = 30
-_STEM = 5
 _NAMES_SUBJECT = 2
 """How many of the question's words a text needs, to be read without the question."""
 _VERB = re.compile(r"\b(?:is|are|was|were|has|have|had|do|does|did|can|could|will|would|should|must|may|needs?)\b")
@@ -42,9 +41,8 @@ def pair_of(question: str, text: str, name: str, answer: str = "") -> Pair:
     """
     if len(name.split()) <= _LONGEST_TOPIC and not _VERB.search(name):
         return text, f"This text is about {name[:1].lower()}{name[1:].rstrip('.')}."
-    asked = {word[:_STEM] for word in content_words(question)}
     reason = f"{answer}, because: {text}" if sign_of(answer) else text
-    if len(asked.intersection(word[:_STEM] for word in content_words(text))) >= _NAMES_SUBJECT:
+    if len(content_stems(question) & content_stems(text)) >= _NAMES_SUBJECT:
         return reason, name
     return " ".join([*question.split()[:_QUESTION_WORDS], reason]), name
 
@@ -54,28 +52,29 @@ def entailment(model: str, pairs: Sequence[Pair], folder: Path) -> NDArray[np.fl
     if model != head().model:
         odds = kept(folder / f"teacher-{digest(model)}.sqlite", pairs, partial(_own_odds, model))
         return _PLAIN_SLOPE * odds.ravel() + _PLAIN_OFFSET
-    return kept(folder / f"teacher-{digest(vars(head()))}.sqlite", pairs, _head_odds).ravel()
+    return kept(folder / f"teacher-{digest(vars(head()), ADAPTER.fingerprint)}.sqlite", pairs, _head_odds).ravel()
 
 
-def states(model: str, layer: int, pairs: Sequence[Pair], folder: Path) -> NDArray[np.float64]:
-    """What a head reads for each pair."""
-    return kept(folder / f"states-{digest(model, layer)}.sqlite", pairs, partial(_states, model, layer))
+def untuned_states(model: str, layer: int, pairs: Sequence[Pair], folder: Path) -> NDArray[np.float64]:
+    """What a head would read for each pair, without the adapter."""
+    return kept(folder / f"states-{digest(model, layer)}.sqlite", pairs, partial(_states, model, layer, None))
 
 
 def _head_odds(pairs: Sequence[Pair]) -> Batches:
     fitted = head()
-    for positions, rows in _states(fitted.model, fitted.layer, pairs):
+    for positions, rows in _states(fitted.model, fitted.layer, ADAPTER, pairs):
         yield positions, rows @ np.array(fitted.weights)[:, None] + fitted.offset
 
 
-def _states(name: str, layer: int, pairs: Sequence[Pair]) -> Batches:
-    tokenizer, model = _load(name, layer)
+def _states(name: str, layer: int, adapter: Adapter | None, pairs: Sequence[Pair]) -> Batches:
+    tokenizer, model = _load(name, layer, adapter)
+    return _run(tokenizer, model, pairs, partial(name_states, tokenizer, model.base_model))
 
-    def read(inputs: dict[str, Any]) -> Any:
-        hypothesis = ((inputs["input_ids"] == tokenizer.sep_token_id).cumsum(dim=1) == 1)[..., None]
-        return (model.base_model(**inputs).last_hidden_state.float() * hypothesis).sum(dim=1) / hypothesis.sum(dim=1)
 
-    return _run(tokenizer, model, pairs, read)
+def name_states(tokenizer: Any, encoder: Any, inputs: dict[str, Any]) -> Any:
+    """What the head reads: the last layer's mean state over the words of each name."""
+    name = ((inputs["input_ids"] == tokenizer.sep_token_id).cumsum(dim=1) == 1)[..., None]
+    return (encoder(**inputs).last_hidden_state.float() * name).sum(dim=1) / name.sum(dim=1)
 
 
 def _own_odds(name: str, pairs: Sequence[Pair]) -> Batches:
@@ -89,7 +88,7 @@ def _own_odds(name: str, pairs: Sequence[Pair]) -> Batches:
 
 
 @cache
-def _load(name: str, layers: int | None = None) -> tuple[Any, Any]:
+def _load(name: str, layers: int | None = None, adapter: Adapter | None = None) -> tuple[Any, Any]:
     """The tokenizer and the model, with only its first `layers` if that is given."""
     import torch
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
@@ -104,37 +103,29 @@ def _load(name: str, layers: int | None = None) -> tuple[Any, Any]:
     tokenizer, model = load_pretrained(fetch, f"teacher model {name}", remedy)
     if layers:
         del model.base_model.encoder.layer[layers:]
+    if adapter:
+        adapter.add_to(model.base_model)
     model = in_fastest_precision(model.to(device)).eval()
     return tokenizer, model.float() if model.dtype == torch.float16 else model
 
 
 def _run(tokenizer: Any, model: Any, pairs: Sequence[Pair], read: Callable[[dict[str, Any]], Any]) -> Batches:
-    """A pair is padded by its own length alone, so that its score does not depend on its neighbours."""
-    import torch
-
     premises, hypotheses = (
         [text.encode(errors="replace").decode() for text in side] for side in zip(*pairs, strict=True)
     )
     encoded = tokenizer(premises, hypotheses, truncation=True, max_length=_MOST_TOKENS)
-    lengths = [ceil(len(tokens) / _PADDED_TO) * _PADDED_TO for tokens in encoded["input_ids"]]
-
-    def forward(batch: list[int]) -> tuple[list[int], NDArray[np.float64]]:
-        own = {name: [row[n] for n in batch] for name, row in encoded.items()}
-        padded = tokenizer.pad(own, "max_length", lengths[batch[0]], verbose=False)
-        inputs = {name: torch.tensor(rows, device=model.device) for name, rows in padded.items()}
-        return batch, read(inputs).cpu().double().numpy()
-
-    for band, batches in groupby(batches_by_length(model, lengths), lambda batch: lengths[batch[0]] // _LENGTH_BAND):
-        _narrow_positions(model, (band + 1) * _LENGTH_BAND)
-        yield from on_each_core(model, forward, batches)
+    batches = padded_batches(tokenizer, model, encoded, _PADDED_TO)
+    for band, own in groupby(batches, lambda batch: batch[1].input_ids.shape[1] // _LENGTH_BAND):
+        narrow_positions(model, (band + 1) * _LENGTH_BAND)
+        yield from on_each_core(model, lambda batch: (batch[0], read(batch[1]).cpu().double().numpy()), own)
 
 
-def _narrow_positions(model: Any, length: int) -> None:
+def narrow_positions(model: Any, length: int) -> None:
     """DeBERTa attends to 512 relative positions however short the text. Those in reach give the same scores in
     about half the time."""
     if model.config.model_type != "deberta-v2" or not model.config.relative_attention:
         return
-    encoder = model.deberta.encoder
+    encoder = model.base_model.encoder
     table = type(encoder).get_rel_embedding(encoder).detach()
     middle = len(table) // 2
     reach = min(length, middle)

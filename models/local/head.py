@@ -1,18 +1,21 @@
-"""The head that reads the default teacher. `python -m benchmarks.mapping_weights` writes it to head.toml.
+"""The adapter and head that tune the default teacher. `python -m benchmarks.mapping_weights` writes them.
 
 An entailment model asks whether a text proves a claim, which few answers do: "The foxes will have a field day" does
-not prove that bins attract pests. The head is a logistic regression on one of the model's inner layers, fitted on
-coded answers, and so asks whether the text makes that point.
+not prove that bins attract pests. The head is a logistic regression on one of the model's inner layers. It and the
+adapter were fitted on coded answers, and so ask whether the text makes that point.
 """
 
 import tomllib
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 from pydantic import TypeAdapter
 
-FILE = files(__package__) / "head.toml"
+from consultflow.models.embedding.adapters import Adapter
+
+FILE = Path(__file__).with_name("head.toml")
+ADAPTER = Adapter(Path(__file__).with_name("adapter"))
 
 USUAL_COSINE = 0.3
 """A verdict is the log odds that a text makes a point, for a text and a name that are this close in meaning."""

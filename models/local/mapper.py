@@ -18,7 +18,7 @@ from consultflow.models.local.scoring import Scorer
 from consultflow.models.local.statements import keep_sample, sample_passages, sample_statements, statements_of
 from consultflow.settings.local import LocalSettings
 
-METHOD = 4
+METHOD = 5
 """Raise this when a change to the method or its weights should remap existing workspaces."""
 
 _LEAST_WITHOUT_CODEBOOK = 0.5

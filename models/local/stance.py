@@ -2,7 +2,7 @@
 
 import re
 
-from consultflow.models.text.words import content_words
+from consultflow.models.text.words import content_words, stem
 
 _WORD = re.compile(r"[^\W_]+")
 _SIDES = re.compile(
@@ -18,7 +18,6 @@ _VAGUE = re.compile(
     r"concerns?|issues?|problems?|people|things?|way|option|beneficial|harmful|(?:un)?suitable|allowed|excellent|fine"
 )
 _BEFORE_REASON = re.compile(r"(?i),?\s(?:because(?! of)|since|as)\s")
-_STEM = 5
 _FILLER = re.compile(
     r"i|we|it|its|this|that|these|a|an|the|is|am|are|s|m|do|don|t|not|just|think|feel|believe|with|of|in|to|at|all"
     r"|very|really|strongly|totally|completely|fully|quite|so|what|sounds|seems|because|way|please|thanks|and|as"
@@ -42,10 +41,8 @@ def reason_in(text: str, question: str) -> str:
 
 def restates_question(name: str, question: str) -> bool:
     """True for a name such as "The charge is a good idea", which adds only a verdict to the question's words."""
-    asked = {word[:_STEM] for word in _words(question)}
-    return all(
-        word[:_STEM] in asked or _SIDES.fullmatch(word) or _VAGUE.fullmatch(word) for word in content_words(name)
-    )
+    asked = {stem(word) for word in _words(question)}
+    return all(stem(word) in asked or _SIDES.fullmatch(word) or _VAGUE.fullmatch(word) for word in content_words(name))
 
 
 def takes_a_side(text: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 
 _WORD = re.compile(r"[^\W\d_]{2,30}")
+_STEM = 5
 
 FUNCTION_WORDS = frozenset(
     """
@@ -24,3 +25,12 @@ FUNCTION_WORDS = frozenset(
 def content_words(text: str) -> list[str]:
     """Distinct and in lower case. In other languages this keeps function words, which then count little as common."""
     return [word for word in dict.fromkeys(_WORD.findall(text.casefold())) if word not in FUNCTION_WORDS]
+
+
+def stem(word: str) -> str:
+    """Enough of a word to match its other forms, in most languages."""
+    return word[:_STEM]
+
+
+def content_stems(text: str) -> set[str]:
+    return set(map(stem, content_words(text)))

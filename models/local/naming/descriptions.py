@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from consultflow.models.text.words import FUNCTION_WORDS, content_words
+from consultflow.models.text.words import FUNCTION_WORDS, content_stems, content_words, stem
 
 _OPENING = "Responses which say, in any words, that "
 _OPENING_FOR_EXTRACT = "Responses that make the point in this theme's name, in any words."
@@ -16,15 +16,14 @@ _GENERATED = re.compile(
 _KEYWORDS = 3
 _FEWEST_USES = 3
 """Points that must use a word, so that it is no one person's."""
-_STEM = 5
 
 
 def describe(name: str, keywords: Iterable[str], points: Sequence[str], *, written: bool) -> str:
     """`keywords` are its clusters', and `points` those that fit it. A name from a response is not repeated."""
     description = f"{_OPENING}{_mid_sentence(name, points)}." if written else _OPENING_FOR_EXTRACT
     uses = Counter(word for point in points for word in content_words(point))
-    named = {word[:_STEM] for word in content_words(name)}
-    fresh = {w[:_STEM]: w for w in keywords if uses[w] >= _FEWEST_USES and w[:_STEM] not in named}
+    named = content_stems(name)
+    fresh = {stem(w): w for w in keywords if uses[w] >= _FEWEST_USES and stem(w) not in named}
     words = list(fresh.values())[:_KEYWORDS]
     return f"{description}{_USED}{', '.join(words)}." if words else description
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from consultflow.data.closed_answers import sign_of
 from consultflow.models.local.stance import restates_question
-from consultflow.models.text.words import content_words
+from consultflow.models.text.words import content_stems, content_words, stem
 
 _FEWEST_WORDS, _MOST_WORDS = 4, 12
 _UNFIT = re.compile(
@@ -19,7 +19,6 @@ _LONGEST_COPY = 6
 _BACKGROUND_SHARE, _BACKGROUND_USES = 0.11, 15
 _FEWEST_TO_NAME = 3
 """How many points must use a capitalised word before a name may, lest it be a person's."""
-_STEM = 5
 _PROPOSAL = re.compile(r"(?i)\b(?:propos\w+|plans?|schemes?|polic(?:y|ies)|oppose|(?:the|this|these) changes?)\b")
 _PROPOSED = ("proposal", "proposals", "proposed", "consultation")
 _STOCK_SUBJECT = re.compile(
@@ -50,7 +49,7 @@ class NameForm:
         self._has_proposal = bool(
             _PROPOSAL.search(" ".join([question, *self._spoken_of])) or any(map(sign_of, answers.values()))
         )
-        self._asked, self._asked_stems = content_words(question), _stems(question)
+        self._asked, self._asked_stems = content_words(question), content_stems(question)
         least = max(_BACKGROUND_SHARE * len(points), _BACKGROUND_USES)
         self._background = " ".join([question, *(word for word, count in self._uses.items() if count >= least)])
         """The question, and the words that answers use whatever point they make."""
@@ -78,11 +77,11 @@ class NameForm:
         """
 
         def said(words: str) -> bool:
-            return sum(not _stems(words).isdisjoint(_stems(point)) for point in points) > len(points) / 2
+            return sum(not content_stems(words).isdisjoint(content_stems(point)) for point in points) > len(points) / 2
 
-        if (who := _WHO_WOULD.match(name)) and not (said(who[0]) or _stems(who[0]) <= self._asked_stems):
+        if (who := _WHO_WOULD.match(name)) and not (said(who[0]) or content_stems(who[0]) <= self._asked_stems):
             name = f"People{name[who.end() :]}"
-        if (end := _ENDING.search(name)) and not said(end[0]) and set() < _stems(end[0]) <= self._asked_stems:
+        if (end := _ENDING.search(name)) and not said(end[0]) and set() < content_stems(end[0]) <= self._asked_stems:
             name = name[: end.start()]
         return name
 
@@ -94,14 +93,10 @@ class NameForm:
 
     def _ends_with_question(self, name: str) -> bool:
         """Every answer to "What would help you to cycle?" half fits "Showers would help people to cycle"."""
-        return all(word[:_STEM] in self._asked_stems for word in content_words(name)[-2:])
+        return all(stem(word) in self._asked_stems for word in content_words(name)[-2:])
 
     def _is_copied(self, name: str) -> bool:
         """Whether a name is largely in one respondent's words."""
         words = name.casefold().split()
         runs = (" ".join(words[n : n + _LONGEST_COPY + 1]) for n in range(len(words) - _LONGEST_COPY))
         return any(sum(run in point.casefold() for point in self._points) == 1 for run in runs)
-
-
-def _stems(text: str) -> set[str]:
-    return {word[:_STEM] for word in content_words(text)}

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from functools import cache, partial
-from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +12,15 @@ from numpy.typing import NDArray
 from consultflow.data.files import replacing
 from consultflow.data.records import digest
 from consultflow.models.discovery.sentence_names import discreet
+from consultflow.models.embedding.adapters import Adapter
 from consultflow.models.embedding.pretrained import load_pretrained, revision_of
-from consultflow.models.embedding.running import MODEL_LOCK, batches_by_length, in_fastest_precision, on_each_core
+from consultflow.models.embedding.running import MODEL_LOCK, in_fastest_precision, on_each_core, padded_batches
 from consultflow.models.local.pair_cache import Batches, Pair, kept
 from consultflow.progress import progress
+from consultflow.settings.local import WRITER
 
-BASE_MODEL = "google/flan-t5-base"
-ADAPTER = Path(__file__).with_name("adapter")
-"""What fine-tuning adds to the base model's weights. `python -m benchmarks.writer_adapter` writes it."""
+ADAPTER = Adapter(Path(__file__).with_name("adapter"))
+"""`python -m benchmarks.writer_adapter` writes it."""
 
 _NO_POINT = "NONE"
 """What the writer was taught to say of remarks such as "See our attached paper"."""
@@ -39,7 +39,7 @@ def prompt_of(question: str, points: Sequence[str]) -> str:
 def write(model: str, prompts: Sequence[str], folder: Path) -> list[list[str]]:
     """For each prompt, its likeliest names in order, or none if its answers make no point. The model loads only if
     `folder` lacks some."""
-    paths = {prompt: folder / "names" / f"{digest(model, _adapter_digest(), prompt)}.json" for prompt in prompts}
+    paths = {prompt: folder / "names" / f"{digest(model, ADAPTER.fingerprint, prompt)}.json" for prompt in prompts}
     if missing := sorted((prompt for prompt, path in paths.items() if not path.is_file()), key=len):
         with MODEL_LOCK, progress("Writing names", len(missing)) as advance:
             for start in range(0, len(missing), _AT_ONCE):
@@ -54,27 +54,23 @@ def write(model: str, prompts: Sequence[str], folder: Path) -> list[list[str]]:
 
 def likelihoods(model: str, pairs: Sequence[Pair], folder: Path) -> NDArray[np.float64]:
     """For each prompt and name, the mean log chance that the writer gives the name's tokens."""
-    path = folder / f"writer-{digest(model, _adapter_digest())}.sqlite"
+    path = folder / f"writer-{digest(model, ADAPTER.fingerprint)}.sqlite"
     return kept(path, pairs, partial(_chances, model)).ravel()
 
 
 def _chances(name: str, pairs: Sequence[Pair]) -> Batches:
-    """A pair is padded by its own length alone, so that its score does not depend on its neighbours."""
     tokenizer, model = _load(name)
-    prompts = tokenizer([prompt for prompt, _ in pairs]).input_ids
+    prompts = tokenizer([prompt for prompt, _ in pairs])
     names = tokenizer([name for _, name in pairs], padding="max_length", truncation=True, max_length=_SCORED_TOKENS)
-    lengths = [ceil(len(tokens) / _PADDED_TO) * _PADDED_TO for tokens in prompts]
 
-    def forward(batch: list[int]) -> tuple[list[int], NDArray[np.float64]]:
-        own = {"input_ids": [prompts[n] for n in batch]}
-        inputs = tokenizer.pad(own, "max_length", lengths[batch[0]], return_tensors="pt", verbose=False)
-        inputs = inputs.to(model.device)
-        labels = inputs.input_ids.new_tensor([names.input_ids[n] for n in batch])
+    def forward(batch: tuple[list[int], Any]) -> tuple[list[int], NDArray[np.float64]]:
+        positions, inputs = batch
+        labels = inputs.input_ids.new_tensor([names.input_ids[n] for n in positions])
         scores = model(**inputs, labels=labels, use_cache=False).logits.float().log_softmax(dim=-1)
         chances, counted = scores.gather(2, labels[..., None])[..., 0], labels != tokenizer.pad_token_id
-        return batch, ((chances * counted).sum(dim=1) / counted.sum(dim=1))[:, None].cpu().double().numpy()
+        return positions, ((chances * counted).sum(dim=1) / counted.sum(dim=1))[:, None].cpu().double().numpy()
 
-    return on_each_core(model, forward, batches_by_length(model, lengths))
+    return on_each_core(model, forward, padded_batches(tokenizer, model, prompts, _PADDED_TO))
 
 
 def _likeliest(name: str, prompts: Sequence[str]) -> list[list[str]]:
@@ -90,14 +86,8 @@ def _clipped(text: str, words: int) -> str:
 
 
 @cache
-def _adapter_digest() -> str:
-    return digest((ADAPTER / "adapter_model.safetensors").read_bytes().hex())
-
-
-@cache
 def _load(name: str) -> tuple[Any, Any]:
     import torch
-    from peft import PeftModel
     from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
     from transformers.utils import logging
 
@@ -105,11 +95,12 @@ def _load(name: str) -> tuple[Any, Any]:
         source: dict[str, Any] = {"revision": revision_of(name), "local_files_only": local_only}
         model = AutoModelForSeq2SeqLM.from_pretrained(name, **source)
         model.config.tie_word_embeddings = False  # They are not tied, and peft warns if told that they are.
-        return AutoTokenizer.from_pretrained(name, **source), PeftModel.from_pretrained(model, ADAPTER)
+        ADAPTER.add_to(model)
+        return AutoTokenizer.from_pretrained(name, **source), model
 
-    remedy = f'set local.writer to a folder that holds {BASE_MODEL}, or to "" to name themes in respondents\' words'
+    remedy = f'set local.writer to a folder that holds {WRITER}, or to "" to name themes in respondents\' words'
     logging.set_verbosity_error()  # It would say that it leaves the model's two embeddings untied.
     with progress("Loading the writer model"):
-        tokenizer, adapted = load_pretrained(fetch, f"writer model {name}", remedy)
+        tokenizer, model = load_pretrained(fetch, f"writer model {name}", remedy)
     device = torch.accelerator.current_accelerator(check_available=True)
-    return tokenizer, in_fastest_precision(adapted.merge_and_unload().to(device)).eval()
+    return tokenizer, in_fastest_precision(model.to(device)).eval()

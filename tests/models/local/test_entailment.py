@@ -1,6 +1,8 @@
 import pytest
 
+from benchmarks import teacher_adapter
 from consultflow.errors import SettingsError
+from consultflow.models.embedding.adapters import Adapter
 from consultflow.models.local.entailment import entailment
 from consultflow.models.local.head import Head, head
 from consultflow.settings.local import LocalSettings
@@ -41,18 +43,41 @@ def test_scores_equal_the_unmodified_models(tmp_path):
     assert entailment(str(tmp_path / "model"), PAIRS, tmp_path).tolist() == pytest.approx(expected, abs=0.025)
 
 
+def tuned(folder, monkeypatch, start, verdicts):
+    fitted = teacher_adapter.train(start, verdicts, folder / "adapter")
+    monkeypatch.setattr("consultflow.models.local.entailment.head", lambda: fitted)
+    monkeypatch.setattr("consultflow.models.local.entailment.ADAPTER", Adapter(folder / "adapter"))
+    return fitted
+
+
 def test_a_head_reads_the_names_words_at_its_own_layer(tmp_path, monkeypatch):
     from transformers import AutoModel
 
     tokenizer = tiny_model(tmp_path / "model", ["entailment", "other"])
-    fitted = Head(str(tmp_path / "model"), 1, [0.1 * n - 0.7 for n in range(16)], 2.0, 0)
-    monkeypatch.setattr("consultflow.models.local.entailment.head", lambda: fitted)
+    start = Head(str(tmp_path / "model"), 1, [0.1 * n - 0.7 for n in range(16)], 2.0, 0)
+    fitted = tuned(tmp_path, monkeypatch, start, [])
     plain, expected = AutoModel.from_pretrained(fitted.model).eval(), []
     for text, name in PAIRS:
         states = plain(**tokenizer(text, name, return_tensors="pt"), output_hidden_states=True).hidden_states[1]
         expected.append(states[0, len(text.split()) : -1].mean(0).detach().numpy() @ fitted.weights + 2)
     assert max(expected) - min(expected) > 0.5
     assert entailment(fitted.model, PAIRS, tmp_path).tolist() == pytest.approx(expected, abs=0.1)
+
+
+@pytest.mark.parametrize("truth", [[True, False, True], [False, True, False]])
+def test_the_teacher_gives_the_verdicts_that_its_adapter_was_taught(tmp_path, monkeypatch, truth):
+    tiny_model(tmp_path / "model", ["entailment", "other"])
+    monkeypatch.setattr(teacher_adapter, "_RATE", 0.02)
+    monkeypatch.setattr(teacher_adapter, "_HEAD_RATE", 0)
+    start = Head(str(tmp_path / "model"), 2, [0.1 * n - 0.7 for n in range(16)], 0.0, 0)
+    fitted = tuned(tmp_path, monkeypatch, start, list(zip(PAIRS, truth, strict=True)) * 400)
+    assert (entailment(fitted.model, PAIRS, tmp_path) > 0).tolist() == truth
+
+
+def test_the_verdicts_that_the_real_adapter_learns_from_go_both_ways():
+    truth = [true for _, true in teacher_adapter.read_verdicts()]
+    assert len(truth) > 10_000
+    assert 0.4 < sum(truth) / len(truth) < 0.6
 
 
 def test_the_shipped_head_is_for_the_default_teacher():

@@ -5,6 +5,7 @@ import pytest
 from benchmarks import writer_adapter
 from benchmarks.writer_adapter import WrittenTheme, read_examples
 from consultflow.errors import SettingsError
+from consultflow.models.embedding.adapters import Adapter
 from consultflow.models.local.naming import writer
 from consultflow.models.local.naming.writer import likelihoods, prompt_of, write
 
@@ -28,12 +29,12 @@ def tiny(tmp_path_factory):
     sizes = {"d_model": 32, "d_kv": 16, "d_ff": 32, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 0}
     config = T5Config(vocab_size=len(words), tie_word_embeddings=False, **sizes)
     T5ForConditionalGeneration(config).save_pretrained(base)
-    settings = {"BASE_MODEL": str(base), "_PASSES": 200, "_RATE_ENDS": 200, "_RATE": 0.01, "_GROUP_SIZES": (1,)}
+    settings = {"WRITER": str(base), "_PASSES": 200, "_RATE_ENDS": 200, "_RATE": 0.01, "_GROUP_SIZES": (1,)}
     with pytest.MonkeyPatch.context() as patch:
         for name, value in settings.items():
             patch.setattr(writer_adapter, name, value)
         writer_adapter.train([("Why", [WrittenTheme(name, [text]) for name, text in ANSWERS.items()])] * 2, adapter)
-        patch.setattr(writer, "ADAPTER", adapter)
+        patch.setattr(writer, "ADAPTER", Adapter(adapter))
         yield str(base)
 
 
