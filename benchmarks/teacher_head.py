@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 
 from benchmarks.coded import CodedQuestion
-from benchmarks.teacher_adapter import Verdict, read_verdicts, train
+from benchmarks.teacher_adapter import Verdict, lessons, train
 from consultflow.models.embedding.embedder import Embedder
 from consultflow.models.local import head
 from consultflow.models.local.entailment import entailment, pair_of, untuned_states
@@ -60,7 +60,7 @@ def balanced(cases: Sequence[Case]) -> list[Verdict]:
 def refit_teacher(taught: Sequence[CodedQuestion], others: Sequence[CodedQuestion], cache: Path) -> None:
     """Fit a head, fine-tune it along with an adapter, and set its scale on the `others`."""
     cases = [case for question in taught for case in cases_of(question, cache)]
-    tuned = train(_first_head(cases, cache), [*read_verdicts(), *balanced(cases)], head.ADAPTER.folder)
+    tuned = train(_first_head(cases, cache), lessons(balanced(cases)), head.ADAPTER.folder)
     _save(tuned)
     _save(_calibrated(tuned, [case for question in others for case in cases_of(question, cache)], cache))
 

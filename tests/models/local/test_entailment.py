@@ -1,3 +1,5 @@
+from collections import Counter
+
 import pytest
 
 from benchmarks import teacher_adapter
@@ -44,7 +46,7 @@ def test_scores_equal_the_unmodified_models(tmp_path):
 
 
 def tuned(folder, monkeypatch, start, verdicts):
-    fitted = teacher_adapter.train(start, verdicts, folder / "adapter")
+    fitted = teacher_adapter.train(start, [verdicts], folder / "adapter")
     monkeypatch.setattr("consultflow.models.local.entailment.head", lambda: fitted)
     monkeypatch.setattr("consultflow.models.local.entailment.ADAPTER", Adapter(folder / "adapter"))
     return fitted
@@ -74,10 +76,10 @@ def test_the_teacher_gives_the_verdicts_that_its_adapter_was_taught(tmp_path, mo
     assert (entailment(fitted.model, PAIRS, tmp_path) > 0).tolist() == truth
 
 
-def test_the_verdicts_that_the_real_adapter_learns_from_go_both_ways():
-    truth = [true for _, true in teacher_adapter.read_verdicts()]
-    assert len(truth) > 10_000
-    assert 0.4 < sum(truth) / len(truth) < 0.6
+def test_each_pass_of_the_real_adapters_training_has_many_true_and_false_verdicts():
+    first, second = (Counter(true for _, true in verdicts) for verdicts in teacher_adapter.lessons([]))
+    assert min(first[True], first[False]) > 5000
+    assert min(second[True], second[False]) > 1000
 
 
 def test_the_shipped_head_is_for_the_default_teacher():
