@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
+from statistics import fmean
 
 from consultflow.data.closed_answers import sign_of
 from consultflow.models.local.stance import restates_question
@@ -10,7 +11,8 @@ from consultflow.models.text.words import content_stems, content_words, stem
 
 _FEWEST_WORDS, _MOST_WORDS = 4, 12
 _UNFIT = re.compile(
-    r"(?i)^(?:they|their|that|these|those)\b|\b(?:(?:would|will|could) affect|i|my|we|our|and)\b|[\[…,|]"
+    r"(?i)^(?:they|their|that|these|those)\b"
+    r"|\b(?:(?:would|will|could) affect|makes? a (?:\w+ )?difference|i|my|we|our|and)\b|[\[…,|]"
 )
 """Marks of a sentence that leans on another, gives no direction, is personal, or makes two points."""
 _FIGURE = re.compile(r"\d+")
@@ -25,12 +27,13 @@ _STOCK_SUBJECT = re.compile(
     rf"(?i)\b({'|'.join(_PROPOSED)}"
     r"|(?<=\bthe )(?:service|premises|website|project|product|practice|activity|content|course|site|airport|tip))\b"
 )
-_WHO_WOULD = re.compile(
+_WHO = re.compile(
     r"(?:Carers|Children|Commuters|Customers|Drivers|Employees|Families|Households|Members|Older people|Parents"
     r"|Passengers|Patients|Pensioners|Relatives|Shoppers|Staff|Students|Tenants|Users|Visitors|Volunteers|Workers)"
-    r"(?= (?:would|could|will)\b)"
+    r"(?= (?:would|could|will|believe|fear|feel|think|want)\b)"
 )
 _ENDING = re.compile(r" (?:at|during|for|in)(?: the)? \w+$")
+_MOST = 0.5
 _SPEAKING_OF = 0.04
 """The share of points that must speak of a thing, where the question does not, for "the" to single it out."""
 
@@ -72,17 +75,18 @@ class NameForm:
     def without_guesses(self, name: str, points: Sequence[str]) -> str:
         """A name without two kinds of part that the writer adds, and that the teacher does not notice nobody said.
 
-        One is who is affected: "Carers would pay" becomes "People would pay". The other is an ending that comes from
-        the question alone, which the teacher reads along with each answer.
+        One is who is affected: "Carers would pay" becomes "People would pay". The other is an ending that nobody gave,
+        or that comes more from the question than from the answers.
         """
 
-        def said(words: str) -> bool:
-            return sum(not content_stems(words).isdisjoint(content_stems(point)) for point in points) > len(points) / 2
+        def share_using(stems: Set[str]) -> float:
+            return fmean(not stems.isdisjoint(content_stems(point)) for point in points)
 
-        if (who := _WHO_WOULD.match(name)) and not (said(who[0]) or content_stems(who[0]) <= self._asked_stems):
+        who, end = _WHO.match(name), _ENDING.search(name)
+        if end and (stems := content_stems(end[0])):
+            name = name if share_using(stems) > (_MOST if stems <= self._asked_stems else 0) else name[: end.start()]
+        if who and not (stems := content_stems(who[0])) <= self._asked_stems and share_using(stems) <= _MOST:
             name = f"People{name[who.end() :]}"
-        if (end := _ENDING.search(name)) and not said(end[0]) and set() < content_stems(end[0]) <= self._asked_stems:
-            name = name[: end.start()]
         return name
 
     def knows_subject(self, name: str) -> bool:

@@ -42,6 +42,8 @@ def verifier(tmp_path_factory):
         ("Carers like carers would be delayed", False),
         ("Signs would help with closing the road", False),
         ("The diversion would affect carers", False),
+        ("The diversion would make a big difference to carers", False),
+        ("The diversion would make no difference to carers", True),
         ("Carers would lose 30 minutes", False),
     ],
 )
@@ -97,7 +99,10 @@ def test_a_name_may_have_only_the_questions_figures(age, suits):
         ("Why?", ["Be kinder"], "Staff should be kinder", "Staff should be kinder"),
         ("Is the hall fit?", ["Too cold"], "It is too cold in the hall", "It is too cold"),
         ("Is the hall fit?", ["Cold hall"], "It is too cold in the hall", "It is too cold in the hall"),
-        ("Is the hall fit?", ["Too cold"], "It is too cold in winter", "It is too cold in winter"),
+        ("Is the hall fit?", ["Too cold", "Cold hall"], "It is too cold in the hall", "It is too cold"),
+        ("Is the hall fit?", ["Too cold"], "It is too cold in winter", "It is too cold"),
+        ("Is the hall fit?", ["Too cold", "Cold all winter"], "It is too cold in winter", "It is too cold in winter"),
+        ("Why?", ["Post is safer"], "Members believe that post is safer", "People believe that post is safer"),
     ],
 )
 def test_a_name_loses_a_subject_or_an_ending_that_people_did_not_give(question, points, written, name):
