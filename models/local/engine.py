@@ -15,7 +15,7 @@ from consultflow.models.local.naming.longlist import make_longlist
 from consultflow.models.local.naming.verifying import Verifier
 from consultflow.settings.local import LocalSettings
 
-_METHOD = 7
+_METHOD = 8
 """Raise this when clustering or labelling changes, so that stored drafts are made again."""
 _RAREST = 0.012
 """A theme stays on the longlist if it catches no more than this share of what all the themes caught. With so few

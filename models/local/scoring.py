@@ -16,7 +16,6 @@ from consultflow.models.local.corrections import Reading
 from consultflow.models.local.decision import choose
 from consultflow.models.local.features import FeatureSpace, Matrix, Placed
 from consultflow.models.local.likeness import Likeness, Wording
-from consultflow.models.local.loose_names import LooseNames
 from consultflow.models.local.naming.descriptions import without_generated
 from consultflow.models.local.naming.verifying import Verifier
 from consultflow.models.local.stance import gives_no_reason, takes_a_side
@@ -33,6 +32,10 @@ _DWELLING = 0.3
 _TWIN_RIVALRY = 3.0
 _CHANCE_WEIGHT = 0.55
 _BIAS_WEIGHT = 0.25
+_CAUTION, _LIKENESS_AGAIN = 1.0, 0.5
+"""In log odds. Discovered names are looser than the coders' names that the weights were fitted on, so the default teacher
+finds them in answers that have little else in common with them. Set on 30 discovered themes of the example
+consultation, against model-written labels, and checked on a Remesh question."""
 
 
 class Scorer:
@@ -63,9 +66,7 @@ class Scorer:
         fitted = weights.fitted()
         self._taught = fitted.teacher if self.has_codebook else fitted.without_codebook
         self.scale = (self._taught if self.student else fitted.likeness).scale
-        self._loose = None
-        if self.student and teacher.has_head and not self.has_codebook:
-            self._loose = LooseNames(teacher.readiness(names), *self._taught_odds(self.space.sample))
+        self._wary = teacher.has_head and not self.has_codebook
 
     def read(self, passages: Sequence[Passage]) -> list[Reading]:
         split = [with_points(statements_of(passage)) for passage in passages]
@@ -92,15 +93,11 @@ class Scorer:
     def _usual_chances(self) -> Matrix:
         return np.asarray(np.sqrt(expit(self._log_odds(self.space.sample))).mean(axis=0))
 
-    def _taught_odds(self, placed: Placed) -> tuple[Matrix, Matrix]:
-        """The log odds by the fitted weights, and the teacher's signals behind them."""
-        signals = self.signals(placed)
-        return self.scale.log_odds(signals @ self._taught.weights), signals[..., -2:]
-
     def _log_odds(self, placed: Placed) -> Matrix:
         if self.student:
-            odds, taught = self._taught_odds(placed)
-            odds = self._loose.adjust(odds, taught) if self._loose else odds
+            odds = self.scale.log_odds(self.signals(placed) @ self._taught.weights)
+            if self._wary:
+                odds += _LIKENESS_AGAIN * self.likeness.log_odds(placed) - _CAUTION
             # Twins share their likeness, so only the teacher's preference can part them.
             twins = self.likeness.twins | np.eye(odds.shape[1], dtype=bool)
             odds -= _TWIN_RIVALRY * (np.column_stack([odds[:, row].max(axis=1) for row in twins]) - odds)

@@ -15,7 +15,7 @@ _LEAST_VOICES = 0.5
 """As `coverage` counts them, which is two people whose points each have a fit of 0.75."""
 _WELL_WORDED = 1.5
 """A common point is sure to read well, so another name must fit this many times the people to be preferred."""
-_SURE_IF_COMMON, _SURE_IF_WRITTEN, _WIDELY_MADE = 0.77, 0.85, 15
+_SURE_IF_COMMON, _SURE_IF_WRITTEN, _WIDELY_MADE = 0.77, 0.8, 15
 """A shortlisted name needs two points with such a fit, or this many points in all. The teacher is less sure of a name
 with a part that nobody said, and of a clumsy sentence. But it is as unsure of a sound name that echoes the question,
 which many points then fit. Set on model-labelled themes from the example consultation and a Remesh question."""

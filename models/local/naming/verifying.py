@@ -167,8 +167,6 @@ class Verifier:
         cases = [(points[n], names[n], self.answers.get(points[n], "")) for n in near.tolist()]
         verdicts[near] = self.teacher.verdicts(cases)
         odds = verdicts + head().cosine_weight * (cosines - USUAL_COSINE)
-        fitting = np.flatnonzero(odds >= 0)
-        odds[fitting] -= self.teacher.readiness([names[n] for n in fitting.tolist()])
         odds /= _SPREAD if self.teacher.has_head else 1
         # A vague name is true of points that have little else in common with it, so a distant point only just fits.
         return np.asarray(expit(np.minimum(odds, _COSINE_WEIGHT * (cosines - _LEAST_COSINE))))

@@ -24,7 +24,7 @@ def test_a_name_that_many_points_barely_fit_loses_to_exact_ones():
 
 
 @pytest.mark.parametrize(
-    ("fit", "common", "chosen"), [(0.9, False, True), (0.8, False, False), (0.8, True, True), (0.72, True, False)]
+    ("fit", "common", "chosen"), [(0.82, False, True), (0.78, False, False), (0.78, True, True), (0.72, True, False)]
 )
 def test_a_written_name_needs_surer_points_than_a_common_one(fit, common, chosen):
     name = min(common_points()) if common else "The seats are in want of washing"

@@ -33,13 +33,9 @@ def teach(monkeypatch):
     return teach
 
 
-@pytest.mark.parametrize(
-    ("members", "others", "stated"),
-    [(5, -5, True), (1, -5, False), (4, -1, False)],
-    ids=["sure", "only ever likely", "nearly found in an empty answer"],
-)
-def test_a_name_stands_only_if_some_points_say_just_that(verifier, teach, members, others, stated):
-    teach(lambda text, _: members if text.endswith(tuple(JOBS)) else others)
+@pytest.mark.parametrize(("verdict", "stated"), [(5, True), (1, False)], ids=["sure", "only ever likely"])
+def test_a_name_stands_only_if_some_points_say_just_that(verifier, teach, verdict, stated):
+    teach(lambda text, _: verdict if text.endswith(tuple(JOBS)) else -5)
     fits, *_ = verifier.catches([THEMES["JOBS"], THEMES["HOURS"], THEMES["TECH"]])
     assert fits
     assert set(fits) <= set(JOBS)
