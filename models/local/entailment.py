@@ -20,9 +20,9 @@ from consultflow.models.local.head import ADAPTER, head
 from consultflow.models.local.pair_cache import Batches, Pair, kept
 from consultflow.models.text.words import content_stems
 
-_PLAIN_SLOPE, _PLAIN_OFFSET = 0.65, 0.9
+_PLAIN_SLOPE, _PLAIN_OFFSET = 0.65, 1.2
 """These put a model without a head on the head's scale. The slope gives DeBERTa's base zero-shot model the head's
-spread on 390 pairs from the tuning questions. The offset is from logistic regressions on those questions."""
+spread on 390 pairs from the tuning questions. The offset puts even odds where a logistic regression did."""
 _LONGEST_TOPIC = 5
 _QUESTION_WORDS = 30
 _NAMES_SUBJECT = 2

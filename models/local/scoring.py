@@ -33,8 +33,8 @@ _TWIN_RIVALRY = 3.0
 _CHANCE_WEIGHT = 0.55
 _BIAS_WEIGHT = 0.25
 _CAUTION, _LIKENESS_AGAIN = 1.0, 0.5
-"""In log odds. Discovered names are looser than the coders' names that the weights were fitted on, so the default teacher
-finds them in answers that have little else in common with them. Set on 30 discovered themes of the example
+"""In log odds. Discovered names are looser than the coders' names that the weights were fitted on, so the default
+teacher finds them in answers that have little else in common with them. Set on 30 discovered themes of the example
 consultation, against model-written labels, and checked on a Remesh question."""
 
 
