@@ -2,6 +2,7 @@ import shutil
 from dataclasses import replace
 from statistics import fmean
 
+import numpy as np
 import pytest
 
 from consultflow.data.records import NO_REASON, OTHER, Passage, Question, Theme
@@ -85,6 +86,18 @@ def test_other_no_reason_and_several_themes_are_real_answers(make, taught_folder
 def test_without_a_codebook_nothing_is_guessed(make, taught_folder):
     mapper = make(taught_folder, TAUGHT, **discovered())
     assert {mapping.themes for mapping in answers(mapper, holders(OTHER, 3))} == {(OTHER,)}
+
+
+def test_the_default_teachers_word_alone_does_not_give_an_unlike_answer_a_discovered_theme(make, monkeypatch):
+    (stray,), true = holders(OTHER, 1), [text for text, keys in ANSWERS.items() if "JOBS" in keys]
+
+    def scripted(_, pairs, __):
+        return np.array([2.5 if n == THEMES["JOBS"] and t.endswith((stray.text, *true)) else -6 for t, n in pairs])
+
+    monkeypatch.setattr("consultflow.models.local.teacher.entailment", scripted)
+    caught = members(make(settings=LocalSettings(second_embedder=""), **discovered()), "JOBS")
+    assert len(caught) >= 5
+    assert caught <= set(true)
 
 
 def test_confidence_is_lower_for_wrong_answers(make):
