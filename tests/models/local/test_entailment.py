@@ -40,7 +40,7 @@ def test_scores_equal_the_unmodified_models(tmp_path):
     tokenizer = tiny_model(tmp_path / "model", ["contradiction", "entailment", "neutral"])
     plain = AutoModelForSequenceClassification.from_pretrained(tmp_path / "model").eval()
     chances = [plain(**tokenizer(*pair, return_tensors="pt")).logits.softmax(-1)[0, 1] for pair in PAIRS]
-    expected = [0.5 * torch.logit(chance).item() + 0.9 for chance in chances]
+    expected = [0.65 * torch.logit(chance).item() + 1.2 for chance in chances]
     assert max(expected) - min(expected) > 0.1
     assert entailment(str(tmp_path / "model"), PAIRS, tmp_path).tolist() == pytest.approx(expected, abs=0.025)
 
