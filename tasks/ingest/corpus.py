@@ -31,7 +31,8 @@ class Corpus:
     pieces: dict[str, list[Passage]]
     """By the key of each distinct answer: the answer itself, or a campaign's letter and the sender's additions."""
     letters: pl.DataFrame
-    """The passages routed here: `respondent_id`, `key`, `text`, `may_quote`, and `voiced` for those in `passages`."""
+    """The passages routed here: `respondent_id`, `key`, `text`, `may_quote`, `voiced` for those in `passages`, and
+    `formal` for letterheads, greetings and signatures."""
 
     @cached_property
     def answer_passages(self) -> dict[str, Passage]:
@@ -88,10 +89,10 @@ def _letters(store: Store, question_id: str) -> pl.DataFrame:
         [is_formality(LetterPassage(*row)) for row in routed.select("text", "page", "heading").rows()], dtype=pl.Boolean
     )
     argued = (size >= _SHORTEST_VOICE) & ~pl.lit(formal)
-    ranked = routed.with_columns(argued=argued).sort("argued", "fit", size, "key", descending=True)
+    ranked = routed.with_columns(argued=argued, formal=formal).sort("argued", "fit", size, "key", descending=True)
     most = _GENERAL_VOICES if question_id == GENERAL.id else _LETTER_VOICES
     voiced = pl.col("argued") & (pl.int_range(pl.len()).over("respondent_id") < most)
     consent = senders.load(store, routed["respondent_id"]).select("respondent_id", "may_quote")
-    return ranked.select("respondent_id", "key", "text", voiced=voiced).join(
+    return ranked.select("respondent_id", "key", "text", "formal", voiced=voiced).join(
         consent, on="respondent_id", maintain_order="left"
     )

@@ -83,6 +83,8 @@ def plan_mapping(
     else:
         pieces = {key: [passage] for key, passage in loaded.letter_passages.items()} | pieces
     finished = mappings.finished_keys(store, run.id)
+    # Under a question's heading, what looks like a formality may be a terse answer.
+    formalities = set(loaded.letters.filter("formal")["key"]) if question == GENERAL else set()
     pending, evident, parts = {}, {}, {}
     for key in pieces.keys() - finished:
         passages = [part for piece in pieces[key] for part in _within(piece, mapper.max_characters)]
@@ -91,7 +93,7 @@ def plan_mapping(
         for passage in passages:
             if passage.key in finished:
                 continue
-            if is_non_answer(passage.text):
+            if is_non_answer(passage.text) or passage.key in formalities:
                 evident[passage.key] = Mapping(passage.key, (NO_REASON,), confidence=1.0)
             elif not theme_set.themes:
                 evident[passage.key] = Mapping(passage.key, (OTHER,), confidence=1.0)

@@ -120,9 +120,12 @@ def test_a_long_letter_has_two_voices_in_discovery_and_is_mapped_whole(survey):
     assert (len(corpus.passages), len(map_question(survey, "q1").pending)) == (32, 200)
 
 
-def test_no_theme_is_made_from_a_signature(survey):
+def test_a_signature_neither_makes_a_theme_nor_counts_under_one(survey):
     store_letter(survey, "post", general=["Yours faithfully,\nThe Honorary Secretary of the Lifeboat Guild", FEES])
     assert [passage.text for passage in load_corpus(survey, "general").passages.values()] == [FEES]
+    add_themes(survey, "general", THEMES, origin="given")
+    assert [passage.text for passage in map_question(survey, "general").pending] == [FEES]
+    assert final(survey, "general") == [["NO_REASON"], ["FEES"]]
 
 
 def test_a_correction_survives_new_routing_new_themes_and_a_new_mapping(survey, monkeypatch):
